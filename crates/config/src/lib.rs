@@ -1,0 +1,1 @@
+//! The settings of agentedge: the TOML model, defaults and validation.

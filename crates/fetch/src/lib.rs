@@ -1,0 +1,1 @@
+//! The HTTP client of agentedge: DNS, timeouts, decoding and limits.

@@ -1,0 +1,1 @@
+//! Streaming HTML to Markdown conversion in bounded memory.

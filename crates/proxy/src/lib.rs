@@ -1,0 +1,1 @@
+//! Routing, negotiation, relay, rendering and metrics.

@@ -1,1 +1,20 @@
 //! Readers and writers for robots.txt, sitemaps, llms.txt and well-known documents.
+//!
+//! Everything here is a pure function: no I/O and no clock. A *target* is a percent-encoded path with
+//! its query, such as `/a/b?x=1`, and `base` is the site's public origin.
+
+pub mod crawlers;
+pub mod doors;
+pub mod files;
+pub mod llms_full;
+pub mod own_files;
+pub mod rehost;
+pub mod robots;
+pub mod signals;
+pub mod sitemap;
+pub mod twin;
+
+mod documents;
+mod encoding;
+mod llms;
+mod text;

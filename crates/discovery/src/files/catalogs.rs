@@ -1,0 +1,159 @@
+//! The JSON catalogs: Agent Skills, the AI catalog and RFC 9727's API catalog.
+
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::kind::SKILL_PATH;
+use super::{Kind, Site, guide, media};
+use crate::doors::{self, Door, DoorKind};
+use crate::llms::Identity;
+
+pub(super) fn skills_index(site: &Site, identity: &Identity) -> String {
+    let digest: String =
+        Sha256::digest(guide::skill(site, identity)).iter().map(|byte| format!("{byte:02x}")).collect();
+    pretty(&json!({
+        "$schema": "https://schemas.agentskills.io/discovery/0.2.0/schema.json",
+        "skills": [{
+            "name": guide::SKILL_NAME,
+            "type": "skill-md",
+            "description": guide::skill_description(site, identity),
+            "url": site.url(SKILL_PATH),
+            "digest": format!("sha256:{digest}"),
+        }],
+    }))
+}
+
+/// One body that is both an AI Catalog and an Agentic Resource Discovery manifest.
+pub(super) fn ai_catalog(site: &Site, identity: &Identity) -> String {
+    let name = &identity.name;
+    let host = site.base.host_str().unwrap_or_default();
+    let publisher = host.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-");
+    let skill = site.skill_url().map(|url| {
+        json!({
+            "identifier": format!("urn:air:{publisher}:skill:{}", guide::SKILL_NAME),
+            "displayName": format!("Reading {name}"),
+            "description": guide::skill_description(site, identity),
+            "type": "application/agent-skills+md",
+            "url": url,
+            "representativeQueries": [format!("read a page of {name} as Markdown"), format!("look something up on {host}")],
+        })
+    });
+    let index = site.url_of(Kind::LlmsTxt).map(|url| {
+        json!({
+            "identifier": format!("urn:air:{publisher}:content:llms-txt"),
+            "displayName": format!("{name}: index of the pages"),
+            "description": identity.summary,
+            "type": media::essence(media::TEXT),
+            "url": url,
+            "representativeQueries": [format!("what is {name}"), format!("which pages does {host} have")],
+        })
+    });
+    let doors = std::iter::zip(site.doors, door_ids(site)).map(|(door, id)| {
+        let mut entry = door_entry(door, name);
+        entry["identifier"] = format!("urn:air:{publisher}:{}:{id}", door.kind.name()).into();
+        entry
+    });
+    pretty(&json!({
+        "specVersion": site.ai_catalog_version,
+        "host": { "displayName": name },
+        "entries": doors.chain(skill).chain(index).collect::<Vec<_>>(),
+    }))
+}
+
+fn door_entry(door: &Door, site_name: &str) -> Value {
+    let words = door.words();
+    let mut entry = match description_of(door) {
+        Some((url, media_type)) => json!({ "type": media_type, "url": url }),
+        // An entry points to a document or holds one. A card of our making would invent its details.
+        None => json!({ "type": media::JSON, "data": { "kind": door.kind.name(), "url": door.address() } }),
+    };
+    entry["displayName"] = door.short_name().unwrap_or_else(|| format!("{site_name}: {words}")).into();
+    entry["representativeQueries"] =
+        json!([format!("{site_name} {words}"), format!("{} {site_name}", purpose(door.kind))]);
+    if let Some(description) = door.short_description() {
+        entry["description"] = description.into();
+    }
+    entry
+}
+
+fn purpose(kind: DoorKind) -> &'static str {
+    match kind {
+        DoorKind::Mcp => "use the tools of",
+        DoorKind::A2a => "ask the agent of",
+        DoorKind::OpenApi | DoorKind::Api => "call the API of",
+        DoorKind::Feed => "what is new at",
+        DoorKind::OrderLookup => "look up an order at",
+        DoorKind::Basket => "fill a basket at",
+        DoorKind::Ucp | DoorKind::Acp => "buy from",
+        DoorKind::Inbox => "send a request to",
+    }
+}
+
+/// The URL and media type of the machine-readable document that describes a door.
+fn description_of(door: &Door) -> Option<(String, &'static str)> {
+    let (url, media_type) = match door.kind {
+        DoorKind::Mcp => (door.card.as_ref()?, media::MCP_CARD),
+        DoorKind::A2a => (door.agent_card()?, media::A2A_CARD),
+        DoorKind::OpenApi => {
+            let document = door.card.as_ref().unwrap_or(&door.url);
+            (document, media::of_openapi(document.path()))
+        }
+        DoorKind::Ucp | DoorKind::Acp | DoorKind::Inbox => {
+            (door.card.as_ref().unwrap_or(&door.url), media::JSON)
+        }
+        DoorKind::Feed => (&door.url, media::essence(media::of_path(door.url.path())?)),
+        DoorKind::OrderLookup | DoorKind::Basket | DoorKind::Api => {
+            let card = door.card.as_ref()?;
+            (card, media::essence(media::of_path(card.path())?))
+        }
+    };
+    Some((doors::public(url), media_type))
+}
+
+/// A distinct name for each door: `mcp`, `mcp-2`, `order-lookup`.
+pub(super) fn door_ids(site: &Site) -> Vec<String> {
+    let mut seen: HashMap<DoorKind, usize> = HashMap::new();
+    let id = |door: &Door| {
+        let name = door.kind.name().replace('_', "-");
+        match seen.entry(door.kind).and_modify(|count| *count += 1).or_insert(1) {
+            1 => name,
+            count => format!("{name}-{count}"),
+        }
+    };
+    site.doors.iter().map(id).collect()
+}
+
+/// Lists each API as an `item`, then says where each is described. The site's Markdown is one of them.
+pub(super) fn api_catalog(site: &Site) -> String {
+    let home = site.url("/");
+    let mut items = vec![json!({ "href": home, "title": "The site's pages as Markdown" })];
+    let mut descriptions = Vec::new();
+
+    let documentation: Vec<Value> = [(Kind::AgentsMd, media::MARKDOWN), (Kind::LlmsTxt, media::TEXT)]
+        .into_iter()
+        .filter_map(|(kind, media_type)| {
+            Some(json!({ "href": site.url_of(kind)?, "type": media::essence(media_type) }))
+        })
+        .collect();
+    if !documentation.is_empty() {
+        descriptions.push(json!({ "anchor": home, "service-doc": documentation }));
+    }
+    for door in site.doors {
+        let url = doors::public(&door.url);
+        items.push(
+            json!({ "href": url, "title": door.short_name().unwrap_or_else(|| door.words().to_owned()) }),
+        );
+        if let Some((href, media_type)) = description_of(door).filter(|_| door.kind != DoorKind::Feed) {
+            let relation = if media_type.starts_with("text/") { "service-doc" } else { "service-desc" };
+            descriptions.push(json!({ "anchor": url, relation: [{ "href": href, "type": media_type }] }));
+        }
+    }
+    descriptions.insert(0, json!({ "anchor": site.url(Kind::ApiCatalog.main_path()), "item": items }));
+    pretty(&json!({ "linkset": descriptions }))
+}
+
+fn pretty(json: &Value) -> String {
+    format!("{json:#}\n")
+}

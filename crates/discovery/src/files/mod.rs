@@ -1,0 +1,65 @@
+//! Writes a site's discovery files. Each links only to what answers.
+
+mod agents_txt;
+mod catalogs;
+pub(crate) mod guide;
+mod kind;
+mod links;
+pub mod media;
+mod security;
+mod site;
+mod sitemap_xml;
+
+pub use kind::Kind;
+pub use links::{Relation, home_links};
+pub use site::{Page, PathState, Section, Security, Site};
+
+use crate::llms::{self, Identity, Outline};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct File {
+    pub kind: Kind,
+    pub path: String,
+    pub media_type: &'static str,
+    pub body: String,
+    /// A `Link` header to send with it.
+    pub link: Option<String>,
+}
+
+impl File {
+    pub(crate) fn new(kind: Kind, path: &str, body: String) -> Self {
+        let media_type =
+            if kind == Kind::Sitemap { media::XML } else { media::of_path(path).unwrap_or(media::TEXT) };
+        let link = (kind == Kind::ApiCatalog).then(|| format!("<{path}>; rel=\"api-catalog\""));
+        Self { kind, path: path.to_owned(), media_type, body, link }
+    }
+}
+
+/// Every file that is ours to write, but for robots.txt ([`crate::robots::merge`]) and llms-full.txt
+/// ([`crate::llms_full`]). The same site gives the same bytes.
+pub fn generate(site: &Site) -> Vec<File> {
+    let identity = Identity::of(site);
+    let outline = std::cell::LazyCell::new(|| Outline::of(site, &identity));
+    let mut files = Vec::new();
+    for kind in Kind::ALL {
+        for &path in kind.paths().iter().filter(|path| site.writes(kind, path)) {
+            let is_main = path == kind.main_path();
+            let single = |body| vec![File::new(kind, path, body)];
+            files.extend(match kind {
+                Kind::LlmsFull | Kind::Robots => Vec::new(),
+                Kind::LlmsTxt => llms::index_files(site, &identity, &outline),
+                Kind::Sitemap => sitemap_xml::files(site),
+                Kind::SitemapMd => single(llms::markdown_map(site, &identity, &outline)),
+                Kind::AgentsTxt if is_main => single(agents_txt::pointers(site, &identity)),
+                Kind::AgentsTxt => single(agents_txt::capabilities(site, &identity)),
+                Kind::AgentsMd => single(guide::agents_md(site, &identity)),
+                Kind::Skills if is_main => single(catalogs::skills_index(site, &identity)),
+                Kind::Skills => single(guide::skill(site, &identity)),
+                Kind::AiCatalog => single(catalogs::ai_catalog(site, &identity)),
+                Kind::ApiCatalog => single(catalogs::api_catalog(site)),
+                Kind::SecurityTxt => security::text(site).map(single).unwrap_or_default(),
+            });
+        }
+    }
+    files
+}

@@ -1,0 +1,159 @@
+//! Words each page's line: a title without boilerplate, and a note that is about that page.
+
+use std::collections::HashMap;
+
+use super::languages::{self, Language};
+use super::{Identity, group_by, paths, tally, titles};
+use crate::files::{Page, Site};
+use crate::{text, twin};
+
+const MAX_RAW_TITLE_CHARS: usize = 400;
+const MAX_TITLE_CHARS: usize = 120;
+const MAX_NOTE_CHARS: usize = 160;
+/// Servers refuse longer request lines, and a file must have room for several links.
+const MAX_URL_BYTES: usize = 8_000;
+
+pub(super) struct Entry<'a> {
+    pub target: &'a str,
+    /// Its path below the language's folder.
+    pub steps: Vec<&'a str>,
+    pub title: String,
+    /// What the titles in its top folder ended with, other than the site's name: a book, say.
+    pub collection: Option<String>,
+    /// `[title](twin)`.
+    pub link: String,
+    /// Markdown.
+    pub note: Option<String>,
+}
+
+impl Entry<'_> {
+    pub fn line(&self, with_note: bool) -> String {
+        match self.note.as_ref().filter(|_| with_note) {
+            Some(note) => format!("- {}: {note}\n", self.link),
+            None => format!("- {}\n", self.link),
+        }
+    }
+}
+
+/// The entries of one language, in the site's order.
+pub(super) fn of_language<'a>(site: &Site<'a>, identity: &Identity, language: &Language) -> Vec<Entry<'a>> {
+    let pages: Vec<&Page> = language.pages.iter().map(|page| &site.pages[*page]).collect();
+    let steps: Vec<Vec<&str>> = pages
+        .iter()
+        .map(|page| {
+            let mut steps = paths::steps(&page.target);
+            if steps.first().is_some_and(|step| languages::is_folder_of(&language.tag, step)) {
+                steps.remove(0);
+            }
+            steps
+        })
+        .collect();
+    let clean = |text: fn(&Page) -> &Option<String>, max_chars| -> Vec<Option<String>> {
+        pages.iter().map(|page| text::line(text(page).as_deref()?, max_chars)).collect()
+    };
+    let raw_titles = clean(|page| &page.title, MAX_RAW_TITLE_CHARS);
+    let (titles, collections) = strip_boilerplate(&raw_titles, &steps, &identity.name);
+    let titles = Column::new(titles);
+    let headings = clean(|page| &page.heading, MAX_TITLE_CHARS);
+    let headings = Column::of(&headings);
+    let notes = [
+        clean(|page| &page.description, MAX_NOTE_CHARS),
+        clean(|page| &page.first_paragraph, MAX_NOTE_CHARS),
+    ];
+    let notes = [Column::of(&notes[0]), Column::of(&notes[1])];
+
+    let entry = |(at, (page, steps)): (usize, (&'a Page, Vec<&'a str>))| {
+        let url = Some(text::markdown_url(&site.url(&twin::advertised(&page.target))))
+            .filter(|url| url.len() <= MAX_URL_BYTES)?;
+        let title = match steps.last() {
+            None if !page.target.contains('?') => "Home".to_owned(),
+            name => choose_title(&titles, &headings, at, &identity.name)
+                .and_then(|title| text::line(title, MAX_TITLE_CHARS))
+                .unwrap_or_else(|| paths::words(name.unwrap_or(&&*page.target))),
+        };
+        let is_news = |note: &&str| {
+            !note.trim_end_matches('.').eq_ignore_ascii_case(&title)
+                && !identity.summary.starts_with(note.trim_end_matches('…'))
+        };
+        let note = notes
+            .iter()
+            .filter_map(|column| column.unique(at))
+            .find(is_news)
+            .map(|note| text::inline(note.trim_end_matches(':')));
+        let collection = collections[at].map(str::to_owned);
+        Some(Entry { target: &page.target, steps, link: text::link(&title, &url), title, collection, note })
+    };
+    pages.iter().copied().zip(steps).enumerate().filter_map(entry).collect()
+}
+
+/// The title, unless other pages have the same one and the heading tells them apart.
+fn choose_title<'t>(
+    titles: &Column<'t>,
+    headings: &Column<'t>,
+    at: usize,
+    site_name: &str,
+) -> Option<&'t str> {
+    let own = |title: &&str| *title != site_name;
+    // A title on most pages is the template's, and says less than the path does.
+    let not_the_templates = |column: &Column<'t>| {
+        column.values[at]
+            .filter(|value| column.counts[value] < 3 || column.counts[value] * 2 < column.values.len())
+    };
+    [titles.unique(at), headings.unique(at), not_the_templates(titles), not_the_templates(headings)]
+        .into_iter()
+        .flatten()
+        .find(own)
+}
+
+/// Each title without the site's name and its folder's, and that folder's name.
+fn strip_boilerplate<'t>(
+    raw: &'t [Option<String>],
+    steps: &[Vec<&str>],
+    site_name: &str,
+) -> (Vec<Option<&'t str>>, Vec<Option<&'t str>>) {
+    let titled: Vec<usize> = (0..raw.len()).filter(|at| raw[*at].is_some()).collect();
+    let mut all: Vec<&str> = raw.iter().flatten().map(|title| titles::without(title, site_name)).collect();
+    let before = all.clone();
+    titles::strip_common(&mut all, titles::common_prefix);
+    let mut titles = vec![None; raw.len()];
+    let mut collections = vec![None; raw.len()];
+    let site_wide = titles::common_suffix(&before);
+    for (_, members) in
+        group_by(titled.into_iter().zip(all), |(at, _)| steps[*at].first().filter(|_| steps[*at].len() > 1))
+    {
+        let mut in_folder: Vec<&str> = members
+            .iter()
+            .map(|(_, title)| site_wide.map_or(*title, |suffix| titles::without(title, suffix)))
+            .collect();
+        let collection = if in_folder.len() > 2 {
+            titles::strip_common(&mut in_folder, titles::common_suffix)
+        } else {
+            None
+        };
+        for ((at, _), title) in members.into_iter().zip(in_folder) {
+            titles[at] = Some(title);
+            collections[at] = collection;
+        }
+    }
+    (titles, collections)
+}
+
+/// One field of every page, with how often each value occurs.
+struct Column<'t> {
+    values: Vec<Option<&'t str>>,
+    counts: HashMap<&'t str, usize>,
+}
+
+impl<'t> Column<'t> {
+    fn new(values: Vec<Option<&'t str>>) -> Self {
+        Self { counts: tally(values.iter().flatten().copied()), values }
+    }
+
+    fn of(values: &'t [Option<String>]) -> Self {
+        Self::new(values.iter().map(Option::as_deref).collect())
+    }
+
+    fn unique(&self, at: usize) -> Option<&'t str> {
+        self.values[at].filter(|value| self.counts[value] == 1)
+    }
+}

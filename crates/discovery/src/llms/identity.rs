@@ -1,0 +1,94 @@
+//! The site's name and summary.
+
+use super::{most_common, paths, titles};
+use crate::files::{Page, Site};
+use crate::text;
+
+const MAX_NAME_CHARS: usize = 100;
+const MAX_SUMMARY_CHARS: usize = 300;
+/// The operator's own summary is cut only to keep the file within its size.
+const MAX_GIVEN_SUMMARY_CHARS: usize = 1_000;
+/// The pages nearest to the home page, which are enough to show what the site calls itself.
+const SAMPLE: usize = 200;
+
+/// Each is one line of plain text.
+pub(crate) struct Identity {
+    pub name: String,
+    pub summary: String,
+}
+
+impl Identity {
+    pub fn of(site: &Site) -> Self {
+        let home = home(site.pages);
+        let clean = |name: &str| text::line(name, MAX_NAME_CHARS);
+        let name = site
+            .name
+            .and_then(clean)
+            .or_else(|| name_from_pages(home, &site.pages[..site.pages.len().min(SAMPLE)]).and_then(clean))
+            .or_else(|| clean(site.host_and_port()))
+            .unwrap_or_default();
+        let summary = site
+            .description
+            .and_then(|given| text::line(given, MAX_GIVEN_SUMMARY_CHARS))
+            .or_else(|| summary_from(home?, &name))
+            .unwrap_or_else(|| format!("The public pages of {name}."));
+        Self { name, summary }
+    }
+}
+
+/// The first page, if it is the root or a folder that the root leads to, such as `/en/` or `/docs/`.
+pub(super) fn home(pages: &[Page]) -> Option<&Page> {
+    let first = pages.first()?;
+    let steps = paths::steps(&first.target);
+    let is_folder = first.target.ends_with('/') || first.target.contains("/index.");
+    let holds_others =
+        || pages.iter().skip(1).take(SAMPLE).any(|page| paths::steps(&page.target).starts_with(&steps));
+    (steps.is_empty() || holds_others() || (is_folder && pages.len() == 1)).then_some(first)
+}
+
+fn name_from_pages<'a>(home: Option<&'a Page>, sample: &'a [Page]) -> Option<&'a str> {
+    let given = |text: &'a Option<String>| text.as_deref().map(str::trim).filter(|text| !text.is_empty());
+    let declared = home
+        .and_then(|home| given(&home.site_name))
+        .or_else(|| Some(most_common(sample.iter().filter_map(|page| given(&page.site_name)))?.0));
+    let all: Vec<&str> = sample.iter().filter_map(|page| given(&page.title)).collect();
+    let home_title = home.and_then(|home| given(&home.title));
+    // A home page is often titled "Name - tagline" where the others are "Page - Name".
+    let shared_with_home = || {
+        let title = home_title?;
+        let ends = [
+            titles::split_prefix(title).map(|split| split.0),
+            titles::split_suffix(title).map(|split| split.1),
+            Some(title),
+        ];
+        ends.into_iter()
+            .flatten()
+            .find(|end| all.iter().skip(1).any(|other| titles::without(other, end) != *other))
+    };
+    let from_home = || {
+        let is_generic = |title: &str| {
+            ["home", "homepage", "home page", "index", "welcome"].contains(&&*title.to_lowercase())
+        };
+        let title = home_title.map(|title| match titles::split_suffix(title) {
+            Some((first, last)) if is_generic(first) => last,
+            Some((first, _)) => first,
+            None => title,
+        });
+        title.into_iter().chain(given(&home?.heading)).find(|title| !is_generic(title))
+    };
+    declared
+        .or_else(|| titles::common_suffix(&all))
+        .or_else(shared_with_home)
+        .or_else(from_home)
+        .or_else(|| titles::common_prefix(&all))
+}
+
+fn summary_from(home: &Page, name: &str) -> Option<String> {
+    let tagline = home.title.as_deref().and_then(|title| {
+        Some(titles::without(title, name)).filter(|rest| *rest != title && rest.split(' ').count() > 2)
+    });
+    [home.description.as_deref(), home.first_paragraph.as_deref(), tagline]
+        .into_iter()
+        .filter_map(|candidate| text::line(candidate?, MAX_SUMMARY_CHARS))
+        .find(|summary| summary != name)
+}

@@ -1,0 +1,342 @@
+//! Fits the outline into llms.txt and, when it is too large, into nested files.
+//!
+//! Only link lines stand under a second-level heading, and no heading is deeper: the reference parser
+//! fails on anything else.
+
+use std::collections::HashSet;
+
+use super::outline::{Group, Outline, Role};
+use super::{Identity, MAX_FILE_BYTES};
+use crate::files::{File, Kind, Site, guide};
+use crate::text;
+
+/// Where a nested file goes, in order of preference. They are equally long, so the choice changes no size.
+const PREFIXES: [&str; 3] = ["/llms/", "/llms-", "/llms_"];
+/// What a nested file's lists may take. The rest is for its title and summary.
+const MAX_PART_BYTES: usize = 46_000;
+/// A group longer than this is shown with its own folders as headings.
+const LONG_GROUP: usize = 40;
+const MAX_HEADING_CHARS: usize = 120;
+
+/// How generous a layout is.
+#[derive(Clone, Copy)]
+struct Plan {
+    /// A section with at most this many pages stays in llms.txt.
+    inline: usize,
+    /// How many pages of a longer section llms.txt shows above the links to its files.
+    preview: usize,
+    /// Whether pages have notes.
+    notes: bool,
+    /// Whether the links to nested files say what is in them.
+    contents: bool,
+}
+
+/// From the best to the most compact. Notes go before a second level comes, which few readers follow.
+const PLANS: [Plan; 7] = [
+    Plan { inline: usize::MAX, preview: 0, notes: true, contents: true },
+    Plan { inline: 30, preview: 10, notes: true, contents: true },
+    Plan { inline: 12, preview: 4, notes: true, contents: true },
+    Plan { inline: 3, preview: 1, notes: true, contents: true },
+    Plan { inline: 0, preview: 0, notes: true, contents: false },
+    Plan { inline: 3, preview: 1, notes: false, contents: true },
+    Plan { inline: 0, preview: 0, notes: false, contents: false },
+];
+
+/// Lines under a heading.
+struct List {
+    heading: String,
+    lines: Vec<Line>,
+}
+
+enum Line {
+    Page(usize),
+    /// A link to the nested file at this position.
+    File(usize),
+}
+
+struct Nested {
+    title: String,
+    slug: String,
+    /// What the file holds, for its own summary and the link to it.
+    contents: String,
+    pages: usize,
+    lists: Vec<List>,
+}
+
+struct Layout<'a> {
+    site: &'a Site<'a>,
+    outline: &'a Outline<'a>,
+    plan: Plan,
+    nested: Vec<Nested>,
+    slugs: HashSet<String>,
+    /// The path of each nested file, or `None` if no name was free.
+    paths: Vec<Option<String>>,
+}
+
+/// llms.txt, then its nested files.
+pub(crate) fn index_files(site: &Site, identity: &Identity, outline: &Outline) -> Vec<File> {
+    let head = head(site, identity);
+    let room = MAX_FILE_BYTES.saturating_sub(head.len() + 1);
+    let attempt = |plan| {
+        let mut layout =
+            Layout { site, outline, plan, nested: Vec::new(), slugs: HashSet::new(), paths: Vec::new() };
+        let lists = layout.main_lists();
+        (layout, lists)
+    };
+    let fitting = PLANS.into_iter().map(attempt).find(|(layout, lists)| layout.size(lists) <= room);
+    let (mut layout, mut lists) = fitting.unwrap_or_else(|| attempt(PLANS[PLANS.len() - 1]));
+    while layout.size(&lists) > room && lists.iter().map(|list| list.lines.len()).sum::<usize>() > 1 {
+        lists =
+            vec![List { heading: "Contents".to_owned(), lines: layout.nest("Contents", "contents", lists) }];
+    }
+    layout.claim_paths();
+
+    let mut files = vec![File::new(Kind::LlmsTxt, Kind::LlmsTxt.main_path(), head + &layout.write(&lists))];
+    for (nested, path) in layout.nested.iter().zip(&layout.paths) {
+        if let Some(path) = path {
+            files.push(File::new(
+                Kind::LlmsTxt,
+                path,
+                nested_head(site, identity, nested) + &layout.write(&nested.lists),
+            ));
+        }
+    }
+    files
+}
+
+fn head(site: &Site, identity: &Identity) -> String {
+    let mut head = format!(
+        "# {}\n\n> {}\n\nThe links below lead to Markdown. {}\n",
+        text::block(&identity.name),
+        text::block(&identity.summary),
+        guide::how_to_get_markdown(site),
+    );
+    let pointers = guide::door_list(site) + &guide::file_list(site, &[Kind::LlmsFull]);
+    if !pointers.is_empty() {
+        head.extend(["\n", &pointers]);
+    }
+    head
+}
+
+fn nested_head(site: &Site, identity: &Identity, nested: &Nested) -> String {
+    format!(
+        "# {}: {}\n\n> {}\n\nThe links below lead to Markdown. This file is part of the index at {}\n",
+        text::block(&identity.name),
+        text::inline(&nested.title),
+        nested.contents,
+        site.url(Kind::LlmsTxt.main_path()),
+    )
+}
+
+impl Layout<'_> {
+    fn main_lists(&mut self) -> Vec<List> {
+        let outline = self.outline;
+        let mut lists: Vec<List> =
+            outline.sections.iter().map(|section| self.section_list(section)).collect();
+        let translations: Vec<Line> =
+            outline.translations.iter().flat_map(|language| self.nest_group(language)).collect();
+        if !translations.is_empty() {
+            lists.push(List { heading: "Other languages".to_owned(), lines: translations });
+        }
+        lists
+    }
+
+    fn section_list(&mut self, section: &Group) -> List {
+        let Plan { inline, preview, .. } = self.plan;
+        let (inline, preview) = match section.role {
+            Role::Pinned => (inline.max(50), preview.max(20)),
+            // The pages nearest to the home page are the ones that most readers want.
+            Role::Loose => (inline.saturating_mul(2), preview * 3),
+            Role::Archive | Role::Remainder => (inline, 0),
+            _ => (inline, preview),
+        };
+        let is_inline = section.members.len() <= inline.max(preview);
+        let shown = if is_inline { section.members.len() } else { preview };
+        let mut lines: Vec<Line> = section.members.iter().take(shown).copied().map(Line::Page).collect();
+        if !is_inline {
+            lines.extend(self.nest_group(section));
+        }
+        List { heading: section.name.clone(), lines }
+    }
+
+    fn nest_group(&mut self, group: &Group) -> Vec<Line> {
+        let mut lists = Vec::new();
+        self.push_lists(group, None, &mut lists);
+        self.nest(&group.name, &group.slug, lists)
+    }
+
+    /// Lists a group under its own heading or, if it is long, under those of its folders.
+    fn push_lists(&self, group: &Group, parent: Option<&str>, lists: &mut Vec<List>) {
+        let heading = match parent {
+            Some(parent) if !group.name.starts_with(parent) => format!("{parent} / {}", group.name),
+            _ => group.name.clone(),
+        };
+        let is_divisible = group.members.len() > LONG_GROUP && group.depth != usize::MAX;
+        let parts = if is_divisible { self.outline.divide(&group.members, group.depth) } else { Vec::new() };
+        // Headings over two or three pages each would be more clutter than help.
+        if parts.is_empty() || parts.len() * 4 > group.members.len() {
+            let heading = text::line(&heading, MAX_HEADING_CHARS).unwrap_or_default();
+            lists.push(List { heading, lines: group.members.iter().copied().map(Line::Page).collect() });
+            return;
+        }
+        for part in parts {
+            if part.role == Role::Loose {
+                self.push_lists(&Group { name: heading.clone(), ..part }, None, lists);
+            } else {
+                let is_top = parent.is_none() && lists.len() < usize::MAX;
+                self.push_lists(&part, Some(if is_top { "" } else { &group.name }), lists);
+            }
+        }
+    }
+
+    /// Moves lists into as few files as hold them, and gives the links to those files.
+    fn nest(&mut self, name: &str, slug: &str, lists: Vec<List>) -> Vec<Line> {
+        let parts = self.pack(lists);
+        let count = parts.len();
+        let slug = if slug.is_empty() { "section" } else { slug };
+        let mut links = Vec::new();
+        for (number, lists) in (1..).zip(parts) {
+            let (title, slug) = match count {
+                1 => (name.to_owned(), slug.to_owned()),
+                _ => (format!("{name}, part {number} of {count}"), format!("{slug}-{number}")),
+            };
+            let slug = distinct(&mut self.slugs, &slug, |slug, copy| format!("{slug}_{copy}"));
+            let pages = lists.iter().flat_map(|list| &list.lines).map(|line| self.pages_behind(line)).sum();
+            let contents = format!("{}{}", text::pages(pages), self.describe(&lists, count > 1));
+            links.push(Line::File(self.nested.len()));
+            self.paths.push(Some(format!("{}{slug}.txt", PREFIXES[0])));
+            self.nested.push(Nested { title, slug, contents, pages, lists });
+        }
+        links
+    }
+
+    fn pack(&self, lists: Vec<List>) -> Vec<Vec<List>> {
+        let mut parts: Vec<Vec<List>> = Vec::new();
+        let mut room = 0;
+        for list in lists {
+            // A short list is kept in one piece.
+            let size = self.size(std::slice::from_ref(&list));
+            if size > room && size <= MAX_PART_BYTES / 8 {
+                room = 0;
+            }
+            let mut is_open = false;
+            for line in list.lines {
+                let length = self.line(&line).len();
+                let heading = heading_size(&list.heading);
+                if length + if is_open { 0 } else { heading } > room {
+                    parts.push(Vec::new());
+                    (room, is_open) = (MAX_PART_BYTES, false);
+                }
+                let Some(part) = parts.last_mut() else { continue };
+                if !std::mem::replace(&mut is_open, true) {
+                    part.push(List { heading: list.heading.clone(), lines: Vec::new() });
+                    room = room.saturating_sub(heading);
+                }
+                room = room.saturating_sub(length);
+                if let Some(open) = part.last_mut() {
+                    open.lines.push(line);
+                }
+            }
+        }
+        parts
+    }
+
+    /// What helps a reader to choose a file: its headings, or where its one list starts and ends.
+    fn describe(&self, lists: &[List], is_one_of_several: bool) -> String {
+        let short = |text: &str| text::inline(&text::line(text, 40).unwrap_or_default());
+        let title = |line: Option<&Line>| match line? {
+            Line::Page(entry) => Some(short(&self.outline.entries[*entry].title)),
+            Line::File(nested) => Some(short(&self.nested[*nested].title)),
+        };
+        match lists {
+            [only] => match (title(only.lines.first()), title(only.lines.last())) {
+                (Some(first), Some(last)) if is_one_of_several && only.lines.len() > 1 => {
+                    format!(", from \"{first}\" to \"{last}\"")
+                }
+                _ => String::new(),
+            },
+            _ => {
+                let named: Vec<String> = lists.iter().take(4).map(|list| short(&list.heading)).collect();
+                let more = if lists.len() > named.len() { "; and more" } else { "" };
+                format!(": {}{more}", named.join("; "))
+            }
+        }
+    }
+
+    fn pages_behind(&self, line: &Line) -> usize {
+        match line {
+            Line::Page(_) => 1,
+            Line::File(nested) => self.nested[*nested].pages,
+        }
+    }
+
+    fn claim_paths(&mut self) {
+        let free = |nested: &Nested| {
+            let names = PREFIXES.iter().map(|prefix| format!("{prefix}{}.txt", nested.slug));
+            names.filter(|path| Kind::at(path).is_none()).find(|path| self.site.is_ours(Kind::LlmsTxt, path))
+        };
+        self.paths = self.nested.iter().map(free).collect();
+    }
+
+    fn line(&self, line: &Line) -> String {
+        match *line {
+            Line::Page(entry) => self.outline.entries[entry].line(self.plan.notes),
+            Line::File(at) => {
+                let Some(path) = &self.paths[at] else { return String::new() };
+                let nested = &self.nested[at];
+                let link = text::link(&nested.title, &self.site.url(path));
+                if self.plan.contents {
+                    format!("- {link}: Index of {}\n", nested.contents)
+                } else {
+                    format!("- {link}\n")
+                }
+            }
+        }
+    }
+
+    /// An upper bound on what [`Self::write`] gives. It stops counting once no file could hold the lists.
+    fn size(&self, lists: &[List]) -> usize {
+        let sizes = lists.iter().flat_map(|list| {
+            std::iter::once(heading_size(&list.heading))
+                .chain(list.lines.iter().map(|line| self.line(line).len()))
+        });
+        let mut total = 0;
+        for size in sizes {
+            total += size;
+            if total > MAX_FILE_BYTES {
+                break;
+            }
+        }
+        total
+    }
+
+    fn write(&self, lists: &[List]) -> String {
+        let mut body = String::new();
+        let mut headings = HashSet::new();
+        for list in lists {
+            let lines: String = list.lines.iter().map(|line| self.line(line)).collect();
+            if !lines.is_empty() {
+                // Parsers keep sections in a map, where a second one of the same name replaces the first.
+                let heading =
+                    distinct(&mut headings, &list.heading, |heading, copy| format!("{heading} ({copy})"));
+                body.extend(["\n## ", &text::block(&heading), "\n\n", &lines]);
+            }
+        }
+        body
+    }
+}
+
+fn heading_size(heading: &str) -> usize {
+    text::block(heading).len() + "\n##  (9999)\n\n".len()
+}
+
+/// `wanted`, or its first numbered copy that is not yet taken.
+fn distinct(taken: &mut HashSet<String>, wanted: &str, numbered: fn(&str, usize) -> String) -> String {
+    let mut name = wanted.to_owned();
+    let mut copy = 1;
+    while !taken.insert(name.clone()) {
+        copy += 1;
+        name = numbered(wanted, copy);
+    }
+    name
+}

@@ -1,0 +1,46 @@
+//! What a page's path says about it.
+
+use percent_encoding::percent_decode_str;
+
+use crate::{text, twin};
+
+/// Deeper folders make no difference to an index.
+const MAX_DEPTH: usize = 12;
+const INITIALISMS: [&str; 12] =
+    ["ai", "api", "cli", "css", "faq", "html", "http", "sdk", "sql", "ssl", "ui", "url"];
+
+/// The steps to a page: `/a/`, `/a.html` and `/a/index.html` are all `["a"]`.
+pub(super) fn steps(target: &str) -> Vec<&str> {
+    let mut steps: Vec<&str> =
+        twin::split_query(target).0.split('/').filter(|step| !step.is_empty()).take(MAX_DEPTH).collect();
+    if let Some(name) =
+        steps.pop().map(twin::without_page_extension).filter(|name| !matches!(*name, "index" | ""))
+    {
+        steps.push(name);
+    }
+    steps
+}
+
+/// `Getting started` from `getting-started`.
+pub(super) fn words(step: &str) -> String {
+    let decoded = percent_decode_str(step).decode_utf8_lossy().replace(['-', '_', '+'], " ");
+    let spelled: Vec<String> = decoded
+        .split(' ')
+        .map(|word| if INITIALISMS.contains(&word) { word.to_uppercase() } else { word.to_owned() })
+        .collect();
+    let line = text::line(&spelled.join(" "), 60).unwrap_or_else(|| "Untitled".to_owned());
+    let mut chars = line.chars();
+    chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect()
+}
+
+/// How much of `target` an operator's prefix covers, if it does.
+pub(super) fn covered_by(target: &str, prefix: &str) -> Option<usize> {
+    let path = percent_decode_str(target).decode_utf8_lossy();
+    let prefix = percent_decode_str(prefix.trim()).decode_utf8_lossy();
+    let is_open = prefix.ends_with('*') && !prefix.trim_end_matches('*').ends_with('/');
+    let stem = prefix.trim_end_matches('*').trim_matches('/');
+    let rest = path.trim_start_matches('/').strip_prefix(stem)?;
+    let is_whole =
+        twin::without_page_extension(twin::split_query(rest).0).is_empty() || rest.starts_with('/');
+    (is_open || is_whole || stem.is_empty() || stem.ends_with(['-', '_'])).then_some(stem.len())
+}

@@ -1,0 +1,94 @@
+//! Replaces the origin's internal address with the public one in robots.txt and sitemaps.
+
+use std::borrow::Cow;
+use std::io::Write;
+
+use flate2::{Compression, write::GzEncoder};
+use url::Url;
+
+use crate::{encoding, sitemap};
+
+/// `body` with each URL on an `internal` authority moved to `public`, whatever its scheme or case.
+///
+/// A gzip file stays gzip and UTF-16 stays UTF-16. Gzip that is damaged, or larger than a sitemap may
+/// be, is returned as it is.
+pub fn replace<'a>(body: &'a [u8], internal: &[Url], public: &Url) -> Cow<'a, [u8]> {
+    let public = public.origin().ascii_serialization();
+    let replaced = if encoding::is_gzip(body) {
+        in_gzip(body, internal, &public)
+    } else {
+        in_text(body, internal, &public)
+    };
+    replaced.map_or(Cow::Borrowed(body), Cow::Owned)
+}
+
+fn in_gzip(body: &[u8], internal: &[Url], public: &str) -> Option<Vec<u8>> {
+    let unpacked = Some(encoding::unpack(body, sitemap::MAX_BYTES)).filter(|unpacked| unpacked.whole)?;
+    let replaced = in_text(&unpacked.bytes, internal, public)?;
+    let mut packer = GzEncoder::new(Vec::new(), Compression::fast());
+    packer.write_all(&replaced).ok()?;
+    packer.finish().ok()
+}
+
+fn in_text(body: &[u8], internal: &[Url], public: &str) -> Option<Vec<u8>> {
+    let Some(order) = encoding::utf16_order(body) else {
+        return in_ascii(body, internal, public);
+    };
+    let replaced = in_ascii(order.decode_without_bom_handling(body).0.as_bytes(), internal, public)?;
+    let to_bytes = if order == encoding_rs::UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
+    Some(String::from_utf8_lossy(&replaced).encode_utf16().flat_map(to_bytes).collect())
+}
+
+/// `None` when nothing changes.
+fn in_ascii(body: &[u8], internal: &[Url], public: &str) -> Option<Vec<u8>> {
+    let mut replaced = Vec::new();
+    let mut copied = 0;
+    for slashes in memchr::memmem::find_iter(body, b"//") {
+        let Some(start) = url_start(&body[..slashes]).filter(|start| *start >= copied) else { continue };
+        let Some(authority) = authority(&body[slashes + 2..]) else { continue };
+        let end = slashes + 2 + authority.len();
+        if internal.iter().any(|url| is_authority_of(authority, url))
+            && &body[start..end] != public.as_bytes()
+        {
+            replaced.extend_from_slice(&body[copied..start]);
+            replaced.extend_from_slice(public.as_bytes());
+            copied = end;
+        }
+    }
+    (copied > 0).then(|| {
+        replaced.extend_from_slice(&body[copied..]);
+        replaced
+    })
+}
+
+/// Where a URL starts, given what precedes its `//`. Sitemaps name their style sheets without a scheme.
+fn url_start(before: &[u8]) -> Option<usize> {
+    let with_scheme = ["http:", "https:"].into_iter().find_map(|scheme| {
+        let start = before.len().checked_sub(scheme.len())?;
+        before[start..].eq_ignore_ascii_case(scheme.as_bytes()).then_some(start)
+    });
+    with_scheme
+        .or_else(|| before.last().is_none_or(|last| b"\"'> \t\r\n".contains(last)).then_some(before.len()))
+}
+
+/// The host and port that `rest` starts with.
+fn authority(rest: &[u8]) -> Option<&str> {
+    let after_ipv6 =
+        if rest.starts_with(b"[") { rest.iter().take(48).position(|byte| *byte == b']')? + 1 } else { 0 };
+    let is_part = |byte: &&u8| byte.is_ascii_alphanumeric() || b".-_:@%".contains(byte) || !byte.is_ascii();
+    let length = after_ipv6 + rest[after_ipv6..].iter().take_while(is_part).count();
+    Some(str::from_utf8(&rest[..length]).ok()?.trim_end_matches(['.', ':']))
+}
+
+fn is_authority_of(authority: &str, url: &Url) -> bool {
+    let Some(host) = url.host_str() else { return false };
+    let Some((written_host, written_port)) = authority.split_at_checked(host.len()) else { return false };
+    let is_default = |port: Option<u16>| matches!(port, None | Some(80 | 443));
+    let port = match written_port.strip_prefix(':').map(str::parse) {
+        Some(Ok(port)) => Some(port),
+        None if written_port.is_empty() => None,
+        _ => return false,
+    };
+    written_host.eq_ignore_ascii_case(host)
+        && (port == url.port() || (is_default(port) && is_default(url.port())))
+}

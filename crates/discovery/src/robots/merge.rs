@@ -1,0 +1,181 @@
+//! Adds our lines to the origin's robots.txt without changing who may fetch what.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Audience, Robots, TRAINING_TOKEN};
+use crate::signals::{Signals, Spelling};
+use crate::{encoding, text};
+
+/// Crawlers may stop reading here, so nothing of ours may push one of the origin's rules past it.
+const READ_BY_ALL_BYTES: usize = 500 * 1024;
+
+/// What to add to the origin's file.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Additions {
+    /// Absolute URLs. One that the origin names already is not repeated.
+    pub sitemaps: Vec<String>,
+    /// The operator's preferences. The origin's own win, key by key.
+    pub signals: Signals,
+    /// The absolute URL of the agent catalog.
+    pub agentmap: Option<String>,
+}
+
+/// The origin's file, every line kept, with the additions. An empty `origin` means that it has no file.
+/// A byte order mark is dropped, and UTF-16 becomes UTF-8.
+pub fn merge(origin: &[u8], additions: &Additions) -> Vec<u8> {
+    let origin = encoding::ascii_compatible(origin);
+    let robots = Robots::read(&origin[..origin.len().min(super::MAX_BYTES)]);
+    let signals =
+        robots.signals_over(additions.signals).combine(additions.signals, |value, asked| asked.and(value));
+
+    let mut file = with_preferences(&origin, &robots, signals).unwrap_or_else(|| {
+        let mut untouched = Writer::like(&origin);
+        untouched.bytes.extend_from_slice(&origin);
+        untouched
+    });
+
+    let mut named: HashSet<String> = robots.sitemaps.iter().map(|url| text::bare_url(url)).collect();
+    let sitemaps =
+        additions.sitemaps.iter().map(|url| text::bare_url(url)).filter(|url| named.insert(url.clone()));
+    let agentmap = additions.agentmap.iter().filter(|_| !robots.has_agentmap);
+    let pointers: Vec<String> = sitemaps
+        .map(|url| format!("Sitemap: {url}"))
+        .chain(agentmap.map(|url| format!("Agentmap: {}", text::bare_url(url))))
+        .collect();
+    file.paragraph(&pointers);
+    file.bytes
+}
+
+/// The file with preferences in each group, unless that makes it too long to be read to its end.
+fn with_preferences(origin: &[u8], robots: &Robots, signals: Signals) -> Option<Writer> {
+    if origin.len() > READ_BY_ALL_BYTES {
+        return None;
+    }
+    let stated = stated_by_token(robots);
+    let mut file = Writer::like(origin);
+    let mut copied = 0;
+    // A crawler reads only the groups that name it, so each gets the lines. They go where a run of
+    // `User-agent` lines ends anyway, and so split no group for any reader.
+    for audience in robots.audiences().filter(|audience| audience.tokens != [TRAINING_TOKEN]) {
+        file.bytes.extend_from_slice(&origin[copied..audience.end]);
+        copied = audience.end;
+        file.lines(&preference_lines(signals, stated_for(audience, &stated)));
+    }
+    file.bytes.extend_from_slice(&origin[copied..]);
+
+    let groups = new_groups(robots, signals, origin.trim_ascii().is_empty());
+    if robots.ends_open && !groups.is_empty() {
+        file.lines(&["Disallow:".to_owned()]);
+    }
+    for group in groups {
+        file.paragraph(&group);
+    }
+    (file.bytes.len() <= READ_BY_ALL_BYTES).then_some(file)
+}
+
+/// All groups that name a crawler count as one, and so do their statements.
+fn stated_by_token(robots: &Robots) -> HashMap<&str, [Signals; 2]> {
+    let mut by_token: HashMap<&str, [Signals; 2]> = HashMap::new();
+    for audience in robots.audiences() {
+        for token in &audience.tokens {
+            let stated = by_token.entry(token).or_default();
+            *stated = strictest(*stated, audience.stated);
+        }
+    }
+    by_token
+}
+
+fn stated_for(audience: &Audience, by_token: &HashMap<&str, [Signals; 2]>) -> [Signals; 2] {
+    audience
+        .tokens
+        .iter()
+        .filter_map(|token| by_token.get(token.as_str()).copied())
+        .fold(audience.stated, strictest)
+}
+
+fn strictest(ours: [Signals; 2], theirs: [Signals; 2]) -> [Signals; 2] {
+    [0, 1].map(|spelling| ours[spelling].strictest(theirs[spelling]))
+}
+
+/// The lines that say `signals` in each spelling, less what a group says already or says otherwise.
+fn preference_lines(signals: Signals, stated: [Signals; 2]) -> Vec<String> {
+    let uncontested = signals.combine(stated[0].strictest(stated[1]), |ours, theirs| {
+        ours.filter(|_| theirs.is_none() || theirs == ours)
+    });
+    Spelling::ALL
+        .into_iter()
+        .filter_map(|spelling| {
+            let missing = uncontested
+                .combine(stated[spelling as usize], |ours, theirs| ours.filter(|_| theirs.is_none()));
+            Some(format!("{}: {}", spelling.field(), missing.write(spelling)?))
+        })
+        .collect()
+}
+
+fn new_groups(robots: &Robots, signals: Signals, origin_is_blank: bool) -> Vec<Vec<String>> {
+    let mut groups = Vec::new();
+    if !robots.names("*") && (origin_is_blank || signals != Signals::default()) {
+        let mut group = vec!["User-agent: *".to_owned()];
+        group.extend(preference_lines(signals, Default::default()));
+        group.push("Disallow:".to_owned());
+        groups.push(group);
+    }
+    if let Some(allowed) = signals.ai_train.filter(|_| !robots.names(TRAINING_TOKEN)) {
+        let mut group = vec![format!("User-agent: {TRAINING_TOKEN}")];
+        group.extend(if allowed { training_consent(robots) } else { vec!["Disallow: /".to_owned()] });
+        groups.push(group);
+    }
+    groups
+}
+
+/// Consent to training on what everyone may crawl. The rules for `*` are repeated, since a crawler that
+/// takes this group for its own would otherwise be freed from them.
+fn training_consent(robots: &Robots) -> Vec<String> {
+    let mut rules: Vec<String> = robots
+        .rules_naming("*")
+        .map(|rule| format!("{}: {}", if rule.allows { "Allow" } else { "Disallow" }, rule.pattern))
+        .collect();
+    // `Allow: /` would win the tie with a rule as short as itself.
+    if !robots.rules_naming("*").any(|rule| rule.covers_everything()) {
+        rules.push("Allow: /".to_owned());
+    }
+    rules
+}
+
+/// Appends lines with the line ending that the origin uses.
+struct Writer {
+    bytes: Vec<u8>,
+    newline: &'static str,
+}
+
+impl Writer {
+    fn like(origin: &[u8]) -> Self {
+        let newline = if memchr::memmem::find(origin, b"\r\n").is_some() { "\r\n" } else { "\n" };
+        Self { bytes: Vec::with_capacity(origin.len()), newline }
+    }
+
+    fn lines(&mut self, lines: &[String]) {
+        for line in lines {
+            self.end_line();
+            self.bytes.extend_from_slice(line.as_bytes());
+            self.bytes.extend_from_slice(self.newline.as_bytes());
+        }
+    }
+
+    fn paragraph(&mut self, lines: &[String]) {
+        if !lines.is_empty()
+            && !self.bytes.is_empty()
+            && !self.bytes.ends_with(self.newline.repeat(2).as_bytes())
+        {
+            self.end_line();
+            self.bytes.extend_from_slice(self.newline.as_bytes());
+        }
+        self.lines(lines);
+    }
+
+    fn end_line(&mut self) {
+        if self.bytes.last().is_some_and(|last| !matches!(last, b'\n' | b'\r')) {
+            self.bytes.extend_from_slice(self.newline.as_bytes());
+        }
+    }
+}

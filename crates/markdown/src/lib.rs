@@ -1,1 +1,54 @@
-//! Streaming HTML to Markdown conversion in bounded memory.
+//! Streaming HTML to GitHub-flavoured Markdown, in one pass and bounded memory.
+//!
+//! Push a page's bytes into a [`Converter`] as they arrive, or call [`convert`] on a whole page. The
+//! output does not depend on where the chunks are cut.
+//!
+//! ```
+//! use agentedge_markdown::{Converter, Options};
+//!
+//! let mut options = Options::default();
+//! options.url = Some("https://example.com/docs/".parse()?);
+//!
+//! let mut converter = Converter::new(options);
+//! let mut markdown = String::new();
+//! converter.push(b"<title>Kilns</title><h1>Kilns</h1><p>See <a hr", &mut markdown)?;
+//! converter.push(b"ef=firing>firing</a>.", &mut markdown)?;
+//! let page = converter.finish(&mut markdown)?;
+//!
+//! assert_eq!(page.title.as_deref(), Some("Kilns"));
+//! assert_eq!(
+//!     &markdown[page.body_start..page.body_end],
+//!     "# Kilns\n\nSee [firing](https://example.com/docs/firing).\n"
+//! );
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+// The stages, in the order that a page passes through them.
+mod html;
+
+mod blocks;
+
+mod choice;
+
+mod render;
+
+mod converter;
+mod facts;
+mod options;
+mod page;
+mod selector;
+mod text;
+mod tokens;
+mod urls;
+
+pub use converter::{Converter, Error, convert};
+pub use options::{Content, Options};
+pub use page::{Dropped, Feed, Link, Page};
+pub use selector::{Selector, SelectorError};
+pub use tokens::estimate_tokens;
+
+/// Changes whenever the same page and options may give different output. Suitable for an ETag.
+pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "-1");

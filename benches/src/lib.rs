@@ -1,0 +1,5 @@
+//! What the benchmark programs share.
+
+pub mod corpus;
+
+pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;

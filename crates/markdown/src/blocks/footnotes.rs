@@ -1,0 +1,45 @@
+//! Pairs references to footnotes with the elements that they point to.
+
+use std::collections::{HashMap, HashSet};
+
+const MAX_FOOTNOTES: usize = 4096;
+const MAX_ID_BYTES: usize = 128;
+
+#[derive(Default)]
+pub struct Footnotes {
+    label_by_id: HashMap<String, String>,
+    labels: HashSet<String>,
+}
+
+impl Footnotes {
+    /// The label for a link to `id` that reads `text`, if it can be a footnote's.
+    pub fn refer(&mut self, id: &str, text: &str) -> Option<String> {
+        let text = text.trim_matches(['[', ']', '(', ')', ' ']);
+        if !(1..=12).contains(&text.len()) || !text.chars().all(char::is_alphanumeric) {
+            return None;
+        }
+        if let Some(label) = self.label_by_id.get(id) {
+            return Some(label.clone());
+        }
+        if self.labels.len() == MAX_FOOTNOTES || id.len() > MAX_ID_BYTES {
+            return None;
+        }
+        // Several articles on one page each start at 1.
+        let label = if self.labels.contains(text) {
+            format!("{text}-{}", self.labels.len())
+        } else {
+            text.to_owned()
+        };
+        self.labels.insert(label.clone());
+        self.label_by_id.insert(id.to_owned(), label.clone());
+        Some(label)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.labels.is_empty()
+    }
+
+    pub fn label(&self, id: &str) -> Option<String> {
+        self.label_by_id.get(id).cloned()
+    }
+}

@@ -1,0 +1,118 @@
+//! A block's content: plain text, with marks at offsets in it.
+
+use std::ops::Range;
+
+// Whitespace is collapsed to spaces, which leaves these characters free for structure.
+pub const LINE_BREAK: char = '\n';
+pub const CELL_END: char = '\t';
+pub const ROW_END: char = '\r';
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Style {
+    Strong,
+    Emphasis,
+    Struck,
+    Subscript,
+    Superscript,
+    Link,
+    Code,
+    Math,
+    DisplayMath,
+}
+
+impl Style {
+    /// Nothing nests inside it, and its text is not escaped.
+    pub fn is_verbatim(self) -> bool {
+        matches!(self, Self::Code | Self::Math | Self::DisplayMath)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MarkKind {
+    Open(Style),
+    /// The value of a link's closing mark is its target.
+    Close(Style),
+    /// The value is the description, a [`LINE_BREAK`] and the source.
+    Image,
+    /// The value is the label.
+    FootnoteReference,
+    Checkbox {
+        checked: bool,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Mark {
+    pub at: usize,
+    pub kind: MarkKind,
+    value: Range<usize>,
+}
+
+/// Opening and closing marks nest properly, and never enclose a cell's end.
+#[derive(Clone, Debug, Default)]
+pub struct Inline {
+    pub text: String,
+    pub marks: Vec<Mark>,
+    values: String,
+    /// How much of the text is inside links.
+    pub linked_bytes: usize,
+}
+
+impl Inline {
+    pub fn plain(text: String) -> Self {
+        Self { text, ..Self::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.text.is_empty() && self.marks.is_empty()
+    }
+
+    pub fn weight(&self) -> usize {
+        self.text.len() + self.values.len() + size_of_val(self.marks.as_slice())
+    }
+
+    pub fn clear(&mut self) {
+        self.text.clear();
+        self.marks.clear();
+        self.values.clear();
+        self.linked_bytes = 0;
+    }
+
+    pub fn mark(&mut self, kind: MarkKind, value: &str) {
+        let start = self.values.len();
+        self.values.push_str(value);
+        self.marks.push(Mark { at: self.text.len(), kind, value: start..self.values.len() });
+    }
+
+    pub fn value(&self, mark: &Mark) -> &str {
+        &self.values[mark.value.clone()]
+    }
+
+    /// The description of the only image, if there is nothing else.
+    pub fn lone_image(&self) -> Option<&str> {
+        match self.marks.as_slice() {
+            [mark] if mark.kind == MarkKind::Image && self.text.is_empty() => {
+                self.value(mark).split(LINE_BREAK).next()
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether one span of `style` covers everything.
+    pub fn is_all(&self, style: Style) -> bool {
+        let first = |kind| self.marks.iter().find(|mark| mark.kind == kind).map(|mark| mark.at);
+        first(MarkKind::Open(style)) == Some(0) && first(MarkKind::Close(style)) == Some(self.text.len())
+    }
+
+    pub fn append(&mut self, other: &Self) {
+        let (text, values) = (self.text.len(), self.values.len());
+        self.marks.extend(other.marks.iter().map(|mark| Mark {
+            at: mark.at + text,
+            kind: mark.kind,
+            value: mark.value.start + values..mark.value.end + values,
+        }));
+        self.text.push_str(&other.text);
+        self.values.push_str(&other.values);
+        self.linked_bytes += other.linked_bytes;
+    }
+}

@@ -1,0 +1,274 @@
+//! Holds a table's first rows, decides whether it is data or layout, and then lets it stream.
+
+mod grid;
+
+use std::sync::Arc;
+
+use super::code::is_line_numbers;
+use super::{Block, Container, Kind, Place, Style, Zones};
+use crate::html::{StartTag, Tag};
+use crate::text::one_line;
+use grid::Grid;
+
+/// How much of a table is held to judge it, and the size of the pieces after that.
+const HELD_WEIGHT: usize = 96 * 1024;
+/// A row that is heavier than this is a page's layout, whatever it claims.
+const MAX_ROW_WEIGHT: usize = 512 * 1024;
+/// Tables around this many others are layout.
+const MAX_NESTING: usize = 2;
+
+#[derive(Default)]
+struct Cell {
+    blocks: Vec<Block>,
+    is_header: bool,
+    columns: usize,
+    rows: usize,
+    /// The accessible name of an icon, for a cell without text.
+    name: String,
+    name_is_guessed: bool,
+}
+
+#[derive(Default)]
+struct Row {
+    cells: Vec<Cell>,
+    in_head: bool,
+}
+
+enum Purpose {
+    Undecided,
+    Layout,
+    Data(Grid),
+}
+
+struct Table {
+    purpose: Purpose,
+    rows: Vec<Row>,
+    row: Row,
+    cell: Option<Cell>,
+    in_head: bool,
+    held_weight: usize,
+    row_weight: usize,
+    holds_table: bool,
+    place: Place,
+    container: Option<Arc<Container>>,
+}
+
+/// Every finished block passes through here, since it may belong to a cell.
+#[derive(Default)]
+pub struct Tables {
+    open: Vec<Table>,
+    pub finished: Vec<Block>,
+}
+
+impl Tables {
+    pub fn in_cell(&self) -> bool {
+        self.open.last().is_some_and(|table| table.cell.is_some())
+    }
+
+    pub fn is_open(&self) -> bool {
+        !self.open.is_empty()
+    }
+
+    pub fn add(&mut self, block: Block) {
+        self.add_within(self.open.len(), block);
+    }
+
+    /// Adds a block to the innermost open cell of the outer `count` tables.
+    fn add_within(&mut self, count: usize, block: Block) {
+        let Some(index) = self.open[..count].iter().rposition(|table| table.cell.is_some()) else {
+            return self.finished.push(block);
+        };
+        let table = &mut self.open[index];
+        table.row_weight += block.weight();
+        // The owner asked for a part of a cell, which cannot stay in its row.
+        let is_singled_out = (block.place.zones - table.place.zones).contains(Zones::SELECTED)
+            && block.place.depth > table.place.depth + 3;
+        if let Some(cell) = &mut table.cell {
+            cell.blocks.push(block);
+        }
+        if table.row_weight > MAX_ROW_WEIGHT || is_singled_out {
+            self.make_layout(index);
+        }
+    }
+
+    pub fn open_table(&mut self, tag: &StartTag, place: Place, container: Option<Arc<Container>>) {
+        if let Some(outer) = self.open.last_mut() {
+            outer.holds_table = true;
+        }
+        if let Some(outermost) = self.open.len().checked_sub(MAX_NESTING) {
+            self.make_layout(outermost);
+        }
+        let is_layout = tag.is("role", "presentation") || tag.is("role", "none");
+        self.open.push(Table {
+            purpose: if is_layout { Purpose::Layout } else { Purpose::Undecided },
+            rows: Vec::new(),
+            row: Row::default(),
+            cell: None,
+            in_head: false,
+            held_weight: 0,
+            row_weight: 0,
+            holds_table: false,
+            place,
+            container,
+        });
+    }
+
+    pub fn close_table(&mut self) {
+        self.close_row();
+        if let Some(index) = self.open.len().checked_sub(1) {
+            self.release_rows(index);
+            self.open.pop();
+        }
+    }
+
+    /// Enters or leaves `<thead>`, `<tbody>` or `<tfoot>`.
+    pub fn set_in_head(&mut self, in_head: bool) {
+        self.close_row();
+        if let Some(table) = self.open.last_mut() {
+            table.in_head = in_head;
+        }
+    }
+
+    pub fn open_cell(&mut self, tag: &StartTag) {
+        self.close_cell();
+        let Some(table) = self.open.last_mut().filter(|table| !matches!(table.purpose, Purpose::Layout))
+        else {
+            return;
+        };
+        let span = |html, aria| tag.number(html).or_else(|| tag.number(aria)).map_or(1, |span| span as usize);
+        table.cell = Some(Cell {
+            is_header: tag.tag() == Tag::Th || tag.is("role", "columnheader") || tag.is("role", "rowheader"),
+            columns: span("colspan", "aria-colspan").max(1),
+            // Zero means all the remaining rows.
+            rows: Some(span("rowspan", "aria-rowspan")).filter(|&rows| rows > 0).unwrap_or(usize::MAX),
+            ..Cell::default()
+        });
+    }
+
+    /// Offers a name for the current cell, in case it turns out to have no text.
+    pub fn name_cell(&mut self, name: &str) {
+        self.offer_name(name, false);
+    }
+
+    /// Like [`Self::name_cell`], for a name that a stated one replaces.
+    pub fn guess_cell_name(&mut self, name: &str) {
+        self.offer_name(name, true);
+    }
+
+    fn offer_name(&mut self, name: &str, is_guessed: bool) {
+        if let Some(cell) = self.open.last_mut().and_then(|table| table.cell.as_mut())
+            && (cell.name.is_empty() || cell.name_is_guessed && !is_guessed && !name.trim().is_empty())
+        {
+            (cell.name, cell.name_is_guessed) = (one_line(name, 200), is_guessed);
+        }
+    }
+
+    pub fn close_cell(&mut self) {
+        let Some(table) = self.open.last_mut() else { return };
+        let Some(cell) = table.cell.take() else { return };
+        table.row_weight += size_of::<Cell>() + cell.name.len();
+        table.row.cells.push(cell);
+        if table.row_weight > MAX_ROW_WEIGHT {
+            self.make_layout(self.open.len() - 1);
+        }
+    }
+
+    pub fn close_row(&mut self) {
+        self.close_cell();
+        let Some(table) = self.open.last_mut().filter(|table| !table.row.cells.is_empty()) else { return };
+        table.row.in_head = table.in_head;
+        table.rows.push(std::mem::take(&mut table.row));
+        table.held_weight += std::mem::take(&mut table.row_weight);
+        if table.held_weight > HELD_WEIGHT && table.rows.len() > 1 {
+            self.release_rows(self.open.len() - 1);
+        }
+    }
+
+    fn release_rows(&mut self, index: usize) {
+        let table = &mut self.open[index];
+        if matches!(table.purpose, Purpose::Undecided) {
+            table.drop_gutter();
+            table.purpose = if table.is_data() { Purpose::Data(Grid::default()) } else { Purpose::Layout };
+        }
+        table.held_weight = 0;
+        let rows = std::mem::take(&mut table.rows);
+        let blocks = match &mut table.purpose {
+            Purpose::Data(grid) => grid.lay_out(rows, &table.place, &table.container),
+            _ => rows.into_iter().flat_map(|row| row.cells).flat_map(|cell| cell.blocks).collect(),
+        };
+        for block in blocks {
+            self.add_within(index, block);
+        }
+    }
+
+    fn make_layout(&mut self, index: usize) {
+        if matches!(self.open[index].purpose, Purpose::Data(_)) {
+            self.release_rows(index);
+        }
+        let table = &mut self.open[index];
+        table.purpose = Purpose::Layout;
+        table.row.cells.extend(table.cell.take());
+        table.rows.push(std::mem::take(&mut table.row));
+        table.row_weight = 0;
+        self.release_rows(index);
+    }
+}
+
+impl Cell {
+    fn is_blank(&self) -> bool {
+        self.blocks.is_empty() && self.name.is_empty()
+    }
+
+    fn text_bytes(&self) -> usize {
+        self.blocks.iter().map(|block| block.content.text.len()).sum()
+    }
+
+    /// It holds a part of a page rather than a value.
+    fn is_section(&self) -> bool {
+        let has_heading = self.blocks.iter().any(|block| matches!(block.kind, Kind::Heading(_)));
+        let bytes = self.text_bytes();
+        bytes > 2000
+            || self.blocks.len() > 2 && bytes > 600
+            || has_heading && self.blocks.len() > 1 && bytes > 200
+    }
+}
+
+impl Row {
+    fn is_header(&self) -> bool {
+        self.in_head
+            || self.cells.iter().all(|cell| cell.is_header || cell.is_blank())
+                && self.cells.iter().any(|cell| cell.is_header)
+    }
+
+    /// Editors without header cells set the first row in bold.
+    fn is_bold(&self) -> bool {
+        self.cells.iter().flat_map(|cell| &cell.blocks).all(|block| block.content.is_all(Style::Strong))
+            && self.cells.iter().filter(|cell| !cell.blocks.is_empty()).count() > 1
+    }
+}
+
+impl Table {
+    /// Removes a cell of line numbers that stands beside a code block.
+    fn drop_gutter(&mut self) {
+        if let [row] = self.rows.as_mut_slice()
+            && let [numbers, code] = row.cells.as_slice()
+            && numbers.blocks.iter().all(|block| is_line_numbers(&block.content.text))
+            && matches!(code.blocks.as_slice(), [Block { kind: Kind::Code { .. }, .. }])
+        {
+            row.cells.remove(0);
+        }
+    }
+
+    fn is_data(&self) -> bool {
+        let filled = |row: &Row| row.cells.iter().filter(|cell| !cell.is_blank()).count();
+        let cells = || self.rows.iter().flat_map(|row| &row.cells);
+        let has_header = self.rows.len() > 1 && self.rows.first().is_some_and(Row::is_header);
+        let widest = self.rows.iter().map(filled).max().unwrap_or(0);
+        if has_header {
+            return widest > 1 || cells().all(|cell| cell.blocks.len() <= 1 && cell.text_bytes() < 200);
+        }
+        let is_lone_row = self.rows.iter().filter(|row| filled(row) > 0).count() == 1;
+        let is_strip = is_lone_row && cells().any(|cell| cell.blocks.len() > 1 || cell.text_bytes() > 200);
+        widest > 1 && !self.holds_table && !is_strip && !cells().any(Cell::is_section)
+    }
+}

@@ -1,0 +1,316 @@
+//! Collects one block's inline content as a browser would show it.
+//!
+//! Spaces and styles wait until text follows them. So styles are never empty, never begin or end with a
+//! space, and resume in the next block when an element spans several.
+
+use super::inline::{Inline, LINE_BREAK, MarkKind, Style};
+use crate::text::{is_currency, is_unspaced};
+
+/// A link around a whole card is written on this many of its blocks at most.
+const MAX_LINK_REPEATS: u8 = 3;
+
+/// What separates the last text from the next, weakest first.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+pub enum Gap {
+    #[default]
+    None,
+    /// Two inline elements touch.
+    Seam,
+    /// They touch and have classes, so a style sheet may well set them apart.
+    StyledSeam,
+    /// An element is known to be displayed apart from its neighbours.
+    Apart,
+    /// A line end in the source, which is no space between CJK characters.
+    SourceLine,
+    Space,
+    Break,
+}
+
+/// Names one element's style, to end it by.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct SpanId(u64);
+
+#[derive(Clone, Copy)]
+struct Span {
+    style: Style,
+    id: SpanId,
+}
+
+/// A state of the current block to go back to.
+pub struct Checkpoint {
+    block: u64,
+    text: usize,
+    marks: usize,
+    linked_bytes: usize,
+    written: Vec<Span>,
+    gap: Gap,
+}
+
+#[derive(Default)]
+pub struct Writer {
+    content: Inline,
+    wanted: Vec<Span>,
+    written: Vec<Span>,
+    spans_changed: bool,
+    gap: Gap,
+    wanted_target: String,
+    written_target: String,
+    link_repeats: u8,
+    last_id: u64,
+    block: u64,
+}
+
+impl Writer {
+    pub fn content(&self) -> &Inline {
+        &self.content
+    }
+
+    pub fn gap(&mut self, gap: Gap) {
+        if gap > self.gap {
+            self.gap = gap;
+        }
+    }
+
+    pub fn ends_with_break(&self) -> bool {
+        self.gap == Gap::Break
+    }
+
+    pub fn wants(&self, style: Style) -> bool {
+        self.wanted.iter().any(|span| span.style == style)
+    }
+
+    pub fn start(&mut self, style: Style) -> SpanId {
+        let verbatim = self.wanted.last().is_some_and(|span| span.style.is_verbatim());
+        if self.wants(style) || (verbatim && style != Style::Link) {
+            return SpanId::default();
+        }
+        self.last_id += 1;
+        let id = SpanId(self.last_id);
+        self.wanted.insert(self.wanted.len() - usize::from(verbatim), Span { style, id });
+        self.spans_changed = true;
+        id
+    }
+
+    pub fn start_link(&mut self, target: &str) -> SpanId {
+        self.wanted.retain(|span| span.style != Style::Link);
+        target.clone_into(&mut self.wanted_target);
+        self.link_repeats = 0;
+        self.start(Style::Link)
+    }
+
+    pub fn end(&mut self, id: SpanId) {
+        if id != SpanId::default() {
+            self.wanted.retain(|span| span.id != id);
+            self.spans_changed = true;
+        }
+    }
+
+    /// Adds text with its whitespace collapsed. Returns true if any of it shows.
+    pub fn text(&mut self, text: &str, linked: bool) -> bool {
+        let mut rest = text;
+        let mut shown = false;
+        while !rest.is_empty() {
+            let length = plain_run(rest.as_bytes());
+            let (run, gap) = if length > 0 { (length, None) } else { classify(rest) };
+            match gap {
+                Some(gap) => self.gap(gap),
+                None => {
+                    self.settle(rest.chars().next(), false);
+                    self.content.text.push_str(&rest[..run]);
+                    self.content.linked_bytes += if linked { run } else { 0 };
+                    shown = true;
+                }
+            }
+            rest = &rest[run..];
+        }
+        shown
+    }
+
+    /// Adds an image or another mark that stands for itself.
+    pub fn atom(&mut self, kind: MarkKind, value: &str) {
+        let wanted = self.wanted.clone();
+        let raised = kind == MarkKind::FootnoteReference;
+        self.wanted.retain(|span| !(span.style.is_verbatim() || raised && span.style == Style::Superscript));
+        self.settle(None, true);
+        self.content.mark(kind, value);
+        self.wanted = wanted;
+        self.spans_changed = true;
+    }
+
+    /// Writes the pending gap and style changes before `next`.
+    #[inline]
+    fn settle(&mut self, next: Option<char>, restyle: bool) {
+        let gap = std::mem::take(&mut self.gap);
+        let separator = match gap {
+            _ if self.content.is_empty() => None,
+            Gap::None => None,
+            Gap::Space => Some(' '),
+            Gap::Break => Some(LINE_BREAK),
+            _ => needs_space(gap, &self.content.text, next).then_some(' '),
+        };
+        if self.spans_changed || restyle || gap == Gap::Break {
+            self.restyle(separator);
+        } else {
+            self.content.text.extend(separator);
+        }
+    }
+
+    fn restyle(&mut self, separator: Option<char>) {
+        let goes_on = |(written, wanted): &(&Span, &Span)| match separator {
+            Some(LINE_BREAK) if written.style.is_verbatim() => false,
+            None if written.style != Style::Link => written.style == wanted.style,
+            _ => written.id == wanted.id,
+        };
+        let shared = self.written.iter().zip(&self.wanted).take_while(goes_on).count();
+        self.close_to(shared);
+        self.content.text.extend(separator);
+        for span in &self.wanted[shared..] {
+            if span.style == Style::Link {
+                self.written_target.clone_from(&self.wanted_target);
+                self.link_repeats += 1;
+            }
+            self.content.mark(MarkKind::Open(span.style), "");
+        }
+        self.written.clone_from(&self.wanted);
+        self.spans_changed = false;
+        if self.link_repeats > MAX_LINK_REPEATS {
+            self.forget_link();
+        }
+    }
+
+    fn forget_link(&mut self) {
+        self.wanted.retain(|span| span.style != Style::Link);
+        self.link_repeats = 0;
+    }
+
+    fn close_to(&mut self, depth: usize) {
+        for span in self.written.drain(depth..).rev() {
+            let value = if span.style == Style::Link { self.written_target.as_str() } else { "" };
+            self.content.mark(MarkKind::Close(span.style), value);
+        }
+    }
+
+    /// Ends the block, and returns it unless it is blank.
+    pub fn take(&mut self) -> Option<Inline> {
+        self.gap = Gap::None;
+        if self.content.is_empty() {
+            return None;
+        }
+        self.close_to(0);
+        self.spans_changed = true;
+        self.block += 1;
+        // A card's link goes on its picture, its labels and its title, but not on all that follows.
+        if self.link_repeats >= MAX_LINK_REPEATS || self.content.text.len() > 20 {
+            self.forget_link();
+        }
+        // The copy is allocated at its exact size, and the buffers are used again.
+        let content = self.content.clone();
+        self.content.clear();
+        (!content.marks.is_empty() || !content.text.trim().is_empty()).then_some(content)
+    }
+
+    pub fn checkpoint(&self) -> Checkpoint {
+        let Inline { text, marks, linked_bytes, .. } = &self.content;
+        let (text, marks, linked_bytes) = (text.len(), marks.len(), *linked_bytes);
+        Checkpoint {
+            block: self.block,
+            text,
+            marks,
+            linked_bytes,
+            written: self.written.clone(),
+            gap: self.gap,
+        }
+    }
+
+    /// The text added since `checkpoint`, unless the block has ended or an image was added.
+    pub fn text_since(&self, checkpoint: &Checkpoint) -> Option<&str> {
+        let has_image =
+            self.content.marks.get(checkpoint.marks..)?.iter().any(|mark| mark.kind == MarkKind::Image);
+        self.content.text.get(checkpoint.text..).filter(|_| checkpoint.block == self.block && !has_image)
+    }
+
+    /// Undoes what [`Self::text_since`] returned.
+    pub fn rewind(&mut self, checkpoint: Checkpoint) {
+        self.content.text.truncate(checkpoint.text);
+        self.content.marks.truncate(checkpoint.marks);
+        self.content.linked_bytes = checkpoint.linked_bytes;
+        self.written = checkpoint.written;
+        self.gap = checkpoint.gap;
+        self.spans_changed = true;
+    }
+}
+
+/// Bytes that are whitespace or control characters, or that may begin an invisible character.
+#[inline(always)]
+fn needs_a_look(byte: u8) -> bool {
+    byte <= b' ' || matches!(byte, 0x7f | 0xc2 | 0xe2 | 0xef)
+}
+
+/// The length of the leading words that are separated by single spaces.
+#[inline]
+fn plain_run(bytes: &[u8]) -> usize {
+    const LANES: usize = 16;
+    if bytes.first().is_none_or(|&byte| needs_a_look(byte)) {
+        return 0;
+    }
+    let stops = |byte: u8, next: u8| needs_a_look(byte) & ((byte != b' ') | needs_a_look(next));
+    let mut at = 0;
+    // Without an early exit, this loop compiles to vector instructions.
+    while let Some(lanes) = bytes.get(at..=at + LANES)
+        && !(0..LANES).fold(false, |found, lane| found | stops(lanes[lane], lanes[lane + 1]))
+    {
+        at += LANES;
+    }
+    while at < bytes.len() && !stops(bytes[at], bytes.get(at + 1).copied().unwrap_or(0)) {
+        at += 1;
+    }
+    at
+}
+
+/// The length of the leading whitespace or character, and the gap that it makes if it does not show.
+fn classify(text: &str) -> (usize, Option<Gap>) {
+    let spaces = text.len() - text.trim_ascii_start().len();
+    if spaces > 0 {
+        return (spaces, Some(if text.starts_with(['\n', '\r']) { Gap::SourceLine } else { Gap::Space }));
+    }
+    let first = text.chars().next().unwrap_or(' ');
+    let gap = match first {
+        '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}' => Some(Gap::None),
+        _ if first.is_whitespace() => Some(Gap::Space),
+        _ if first.is_control() => Some(Gap::None),
+        _ => None,
+    };
+    (first.len_utf8(), gap)
+}
+
+/// Whether a reader sees a space at a `gap` between `before` and `next`.
+fn needs_space(gap: Gap, before: &str, next: Option<char>) -> bool {
+    let mut previous = before.chars().rev();
+    let (Some(last), Some(next)) = (previous.next(), next) else { return gap >= Gap::Apart };
+    let second_last = previous.next();
+    if gap == Gap::SourceLine {
+        return !(last > '\u{2e80}' && is_unspaced(last) && is_unspaced(next));
+    }
+    // A price is often set in pieces: the sign, the whole part, the point and the fraction.
+    let after_digit = second_last.is_some_and(|c| c.is_ascii_digit());
+    if next.is_ascii_digit()
+        && (is_currency(last) && !after_digit || matches!(last, '.' | ',') && after_digit)
+    {
+        return false;
+    }
+    if gap == Gap::Apart {
+        return !matches!(next, '.' | ',' | ';' | ':' | '!' | '?' | '%' | ')' | ']')
+            && !matches!(last, '(' | '[');
+    }
+    let ends_word = last.is_alphanumeric() || last == '%' || is_currency(last);
+    let ends_sentence =
+        matches!(last, '.' | '!' | '?' | ')' | ':') && gap == Gap::StyledSeam && !next.is_lowercase();
+    // A drop cap, or text that is animated letter by letter.
+    let lone_letter = last.is_alphabetic() && !second_last.is_some_and(char::is_alphanumeric);
+    let starts_word = match next {
+        _ if is_unspaced(next) && is_unspaced(last) => false,
+        _ if next.is_alphabetic() && !next.is_uppercase() => gap == Gap::StyledSeam,
+        _ => next.is_alphanumeric() || is_currency(next),
+    };
+    (ends_word || ends_sentence) && starts_word && !lone_letter
+}

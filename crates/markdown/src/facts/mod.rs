@@ -1,0 +1,288 @@
+//! What a page says about itself: metadata, links, and signs that it is not a page at all.
+
+mod json_ld;
+mod links;
+
+use std::sync::Arc;
+
+use url::Url;
+
+pub use json_ld::MAX_JSON_LD_BYTES;
+
+use crate::blocks::{Block, Kind, Step, Zones};
+use crate::html::{StartTag, Tag};
+use crate::text::{count_words, has_token, one_line, push_bounded, strip_prefix_ignore_case};
+use crate::urls::Urls;
+use crate::{Feed, Options, Page};
+use json_ld::JsonLd;
+use links::Links;
+
+const MAX_VALUE_BYTES: usize = 1000;
+const MAX_FEEDS: usize = 16;
+const MAX_REMOVED: usize = 1000;
+/// A page with no more words of its own than this is only a frame for its form or its redirect.
+const MAX_STUB_WORDS: usize = 80;
+
+/// The value from the most trusted source so far. Among equals the first wins.
+#[derive(Default)]
+struct Ranked(Option<(u8, String)>);
+
+impl Ranked {
+    fn offer(&mut self, rank: u8, value: &str) {
+        if self.0.as_ref().is_none_or(|(best, _)| rank < *best) && !value.trim().is_empty() {
+            self.0 = Some((rank, one_line(value, MAX_VALUE_BYTES)));
+        }
+    }
+
+    fn get(&self) -> Option<&str> {
+        self.0.as_ref().map(|(_, value)| value.as_str())
+    }
+}
+
+/// An element that the owner's rules removed.
+pub struct Removed {
+    pub step: Arc<Step>,
+    pub excerpt: String,
+    pub words: usize,
+}
+
+struct Refresh {
+    seconds: f32,
+    target: Url,
+}
+
+pub struct Facts {
+    pub urls: Urls,
+    pub json_ld: JsonLd,
+    pub removed: Vec<Removed>,
+    /// The page names a documentation generator.
+    pub is_documentation: bool,
+    title: Ranked,
+    description: Ranked,
+    language: Ranked,
+    site_name: Ranked,
+    heading: Ranked,
+    last_updated: Ranked,
+    image: Ranked,
+    canonical: Option<Url>,
+    noindex: bool,
+    nofollow: bool,
+    refresh: Option<Refresh>,
+    has_password_field: bool,
+    /// Words outside links, forms and the page's chrome.
+    own_words: usize,
+    links: Option<Links>,
+    feeds: Vec<Feed>,
+}
+
+impl Facts {
+    pub fn new(options: &Options) -> Self {
+        let from_header = |value: &Option<String>| {
+            let mut ranked = Ranked::default();
+            ranked.offer(u8::MAX, value.as_deref().unwrap_or_default());
+            ranked
+        };
+        Self {
+            urls: Urls::new(options.url.clone(), &options.internal_origins),
+            json_ld: JsonLd::default(),
+            removed: Vec::new(),
+            is_documentation: false,
+            title: Ranked::default(),
+            description: Ranked::default(),
+            language: from_header(&options.language),
+            site_name: Ranked::default(),
+            heading: Ranked::default(),
+            last_updated: from_header(&options.last_updated),
+            image: Ranked::default(),
+            canonical: None,
+            noindex: false,
+            nofollow: false,
+            refresh: None,
+            has_password_field: false,
+            own_words: 0,
+            links: options.collect_links.then(Links::default),
+            feeds: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub fn see_element(&mut self, tag: &StartTag, zones: Zones) {
+        match tag.tag() {
+            Tag::Html => {
+                self.language.offer(0, tag.raw("lang").or_else(|| tag.raw("xml:lang")).unwrap_or_default())
+            }
+            Tag::Body => {
+                self.is_documentation |= tag.raw("class").is_some_and(|class| has_token(class, "rustdoc"))
+            }
+            Tag::Base => tag.text("href").into_iter().for_each(|href| self.urls.declare_base(&href)),
+            Tag::Meta => self.see_meta(tag, zones),
+            Tag::Link => self.see_link(tag),
+            Tag::A | Tag::Area | Tag::Frame => {
+                self.links.iter_mut().for_each(|links| links.add(tag, &self.urls))
+            }
+            Tag::Input if tag.is("type", "password") => {
+                self.has_password_field |=
+                    !zones.intersects(Zones::LANDMARKS | Zones::CHROME | Zones::OVERLAY | Zones::HIDDEN);
+            }
+            _ => {}
+        }
+    }
+
+    fn see_meta(&mut self, tag: &StartTag, zones: Zones) {
+        let name = tag
+            .raw("name")
+            .or_else(|| tag.raw("property"))
+            .or_else(|| tag.raw("http-equiv"))
+            .or_else(|| tag.raw("itemprop"));
+        let (Some(name), Some(content)) = (name, tag.text("content")) else { return };
+        match name.trim().to_ascii_lowercase().as_str() {
+            "og:title" => self.title.offer(1, &content),
+            "twitter:title" => self.title.offer(2, &content),
+            "description" if !tag.has("itemprop") || tag.has("name") => self.description.offer(0, &content),
+            "og:description" => self.description.offer(1, &content),
+            "twitter:description" => self.description.offer(2, &content),
+            "content-language" => self.language.offer(1, &content),
+            "og:locale" => self.language.offer(2, &content.replace('_', "-")),
+            "og:site_name" => self.site_name.offer(0, &content),
+            "application-name" => self.site_name.offer(1, &content),
+            "article:modified_time" => self.last_updated.offer(0, &content),
+            "og:updated_time" | "datemodified" | "dcterms.modified" | "last-modified" => {
+                self.last_updated.offer(1, &content)
+            }
+            "og:image" | "og:image:url" if content.len() <= MAX_VALUE_BYTES => self.image.offer(0, &content),
+            "twitter:image" if content.len() <= MAX_VALUE_BYTES => self.image.offer(1, &content),
+            "robots" => {
+                self.noindex |= has_token(&content, "noindex") || has_token(&content, "none");
+                self.nofollow |= has_token(&content, "nofollow") || has_token(&content, "none");
+            }
+            "generator" => self.is_documentation |= is_documentation_generator(&content),
+            // One in `<noscript>` sends browsers without scripts to a notice, while others see this page.
+            "refresh" if self.refresh.is_none() && !zones.contains(Zones::NOSCRIPT) => {
+                self.refresh = self.read_refresh(&content)
+            }
+            _ => {}
+        }
+    }
+
+    fn read_refresh(&self, content: &str) -> Option<Refresh> {
+        let (seconds, target) = content.trim().split_once([';', ',', ' '])?;
+        let target = target.trim_start_matches([';', ',', ' ']);
+        let named =
+            strip_prefix_ignore_case(target, "url").and_then(|rest| rest.trim_start().strip_prefix('='));
+        let target = named.unwrap_or(target).trim().trim_matches(['"', '\'']);
+        Some(Refresh { seconds: seconds.parse().ok()?, target: self.other_page(target)? })
+    }
+
+    fn other_page(&self, reference: &str) -> Option<Url> {
+        let address = |url: &Url| url[..url::Position::AfterQuery].to_owned();
+        self.urls.web_url(reference).filter(|target| self.urls.page().map(address) != Some(address(target)))
+    }
+
+    fn see_link(&mut self, tag: &StartTag) {
+        let relation = tag.raw("rel").unwrap_or_default();
+        let target = || self.urls.web_url(&tag.text("href")?);
+        if has_token(relation, "canonical") && self.canonical.is_none() {
+            self.canonical = target();
+        } else if has_token(relation, "alternate")
+            && ["application/rss+xml", "application/atom+xml", "application/feed+json"]
+                .iter()
+                .any(|kind| tag.is("type", kind))
+            && self.feeds.len() < MAX_FEEDS
+            && let Some(url) = target().filter(|url| self.feeds.iter().all(|feed| feed.url != *url))
+        {
+            let title = tag
+                .text("title")
+                .map(|title| self.urls.publish(&one_line(&title, MAX_VALUE_BYTES)).into_owned());
+            self.feeds.push(Feed { url, title });
+        }
+    }
+
+    pub fn see_title(&mut self, text: &str) {
+        self.title.offer(0, text);
+    }
+
+    pub fn see_json_ld(&mut self, text: &str) {
+        if let Some(date) = self.json_ld.add(text).and_then(json_ld::date_modified) {
+            self.last_updated.offer(2, date);
+        }
+    }
+
+    pub fn see_block(&mut self, block: &Block) {
+        if block.kind == Kind::Heading(1) {
+            self.heading.offer(1, &block.content.text);
+        }
+        let is_aside = block
+            .place
+            .zones
+            .intersects(Zones::LANDMARKS | Zones::CHROME | Zones::OVERLAY | Zones::CONTROL | Zones::BUTTON);
+        if self.own_words <= MAX_STUB_WORDS
+            && !is_aside
+            && block.content.linked_bytes * 2 < block.content.text.len()
+        {
+            self.own_words += count_words(&block.content.text);
+        }
+    }
+
+    pub fn see_kept_heading(&mut self, text: &str) {
+        self.heading.offer(0, text);
+    }
+
+    pub fn open_removed(&mut self, step: Option<Arc<Step>>) {
+        // The last entry collects what is past the bound, and is never reported.
+        self.removed.truncate(MAX_REMOVED);
+        self.removed.extend(step.map(|step| Removed { step, excerpt: String::new(), words: 0 }));
+    }
+
+    pub fn see_removed_text(&mut self, text: &str) {
+        if let Some(removed) = self.removed.last_mut() {
+            removed.words += text.split_whitespace().count();
+            push_bounded(&mut removed.excerpt, text, MAX_VALUE_BYTES);
+        }
+    }
+
+    /// What is known so far, for the front matter.
+    pub fn metadata(&self) -> Page {
+        let public = |value: Option<&str>| value.map(|value| self.urls.publish(value).into_owned());
+        Page {
+            title: public(self.title.get().or(self.heading.get())),
+            description: public(self.description.get()),
+            language: public(self.language.get()),
+            site_name: public(self.site_name.get()),
+            heading: public(self.heading.get()),
+            last_updated: public(self.last_updated.get()),
+            image: self.image.get().and_then(|image| self.urls.target(image)),
+            canonical: self.canonical.clone(),
+            ..Page::default()
+        }
+    }
+
+    /// Everything, given the digest of an error that the page streamed.
+    pub fn take_page(&mut self, streamed_error: Option<&str>) -> Page {
+        let is_stub = self.own_words <= MAX_STUB_WORDS;
+        let refresh =
+            self.refresh.take().filter(|refresh| refresh.seconds <= if is_stub { 10.0 } else { 1.0 });
+        // The digest reads `NEXT_REDIRECT;replace;/new;307;`.
+        let streamed_redirect = streamed_error.and_then(|digest| digest.strip_prefix("NEXT_REDIRECT;"));
+        let streamed_target = streamed_redirect.and_then(|rest| {
+            self.other_page(rest.split_once(';')?.1.trim_end_matches(';').rsplit_once(';')?.0)
+        });
+        Page {
+            noindex: self.noindex,
+            nofollow: self.nofollow,
+            redirect: refresh.map(|refresh| refresh.target).or(streamed_target),
+            not_found: streamed_error.is_some() && streamed_redirect.is_none(),
+            password_form: self.has_password_field && is_stub,
+            links: self.links.take().map(Links::into_list).unwrap_or_default(),
+            feeds: std::mem::take(&mut self.feeds),
+            ..self.metadata()
+        }
+    }
+}
+
+fn is_documentation_generator(name: &str) -> bool {
+    const GENERATORS: &str = "antora asciidoctor docbook docfx docsify docusaurus docutils doxygen gitbook haddock \
+        javadoc makeinfo mdbook mintlify mkdocs nextra pdoc rustdoc sphinx starlight texi2any typedoc vitepress \
+        vuepress zensical";
+    name.split(|c: char| !c.is_ascii_alphanumeric())
+        .any(|word| !word.is_empty() && has_token(GENERATORS, word))
+}

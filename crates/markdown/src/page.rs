@@ -1,0 +1,86 @@
+use url::Url;
+
+/// What was learned about a page while converting it.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Page {
+    /// From `<title>`, or else Open Graph, or else the first `<h1>`.
+    pub title: Option<String>,
+    /// From the description or Open Graph `<meta>`.
+    pub description: Option<String>,
+    /// From the page, or else [`Options::language`](crate::Options::language).
+    pub language: Option<String>,
+    /// From `og:site_name` or `application-name`.
+    pub site_name: Option<String>,
+    /// The text of the first `<h1>` that was kept, or else of the first one.
+    pub heading: Option<String>,
+    /// The plain text of the first real paragraph that was kept, up to 500 bytes.
+    pub first_paragraph: Option<String>,
+    /// From `<meta>` or JSON-LD, or else [`Options::last_updated`](crate::Options::last_updated).
+    pub last_updated: Option<String>,
+    /// The URL of the Open Graph or Twitter image.
+    pub image: Option<String>,
+    /// The declared canonical URL, if it is an HTTP or HTTPS one.
+    pub canonical: Option<Url>,
+    /// A robots `<meta>` says `noindex` or `none`.
+    pub noindex: bool,
+    /// A robots `<meta>` says `nofollow` or `none`.
+    pub nofollow: bool,
+    /// Where the page sends its reader, if it is only a stub that redirects.
+    pub redirect: Option<Url>,
+    /// The page began as a success and then streamed a not-found.
+    pub not_found: bool,
+    /// The page is essentially a login or password gate.
+    pub password_form: bool,
+    /// With [`Options::collect_links`](crate::Options::collect_links): the first 50,000 distinct HTTP and
+    /// HTTPS links of the whole document, dropped parts too, in order and without fragments.
+    pub links: Vec<Link>,
+    /// The RSS, Atom and JSON feeds that the page announces.
+    pub feeds: Vec<Feed>,
+    /// [`Options::select`](crate::Options::select) was set and matched no content.
+    pub select_missed: bool,
+    /// The byte offset in the whole output at which the page's own content starts.
+    pub body_start: usize,
+    /// The byte offset at which it ends, before any JSON-LD.
+    pub body_end: usize,
+    /// An estimate of the tokens in the whole output.
+    pub markdown_tokens: u64,
+    /// A rough estimate of the tokens in the HTML, from its length.
+    pub html_tokens: u64,
+    /// With [`Options::explain`](crate::Options::explain): the first 1,000 parts that were left out.
+    pub dropped: Vec<Dropped>,
+}
+
+/// A link from the page.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Link {
+    /// The absolute target.
+    pub url: Url,
+    /// Every link to this target has `rel="nofollow"`.
+    pub nofollow: bool,
+}
+
+/// A feed that the page announces.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Feed {
+    /// The feed's absolute URL.
+    pub url: Url,
+    /// The title that the page gives it.
+    pub title: Option<String>,
+}
+
+/// A part of the page that was left out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Dropped {
+    /// Matches the part when used in `select` or `remove`.
+    pub selector: String,
+    /// Why it was left out.
+    pub reason: String,
+    /// How its text begins.
+    pub excerpt: String,
+    /// How many words it has.
+    pub words: usize,
+}

@@ -48,7 +48,13 @@ pub(super) fn capabilities(site: &Site, identity: &Identity) -> String {
             DoorKind::A2a => ("A2A", doors::public(&door.url)),
             _ => ("REST", door.address()),
         };
-        add(&id, &endpoint, protocol, &door.short_description().unwrap_or_else(|| door.words().to_owned()));
+        let description = door.short_description().or_else(|| door.short_name());
+        add(
+            &id,
+            &endpoint,
+            protocol,
+            description.as_deref().unwrap_or(door.words().trim_end_matches(" card")),
+        );
     }
     file
 }

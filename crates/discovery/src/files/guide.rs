@@ -98,7 +98,7 @@ fn instructions(site: &Site) -> String {
         section("Finding a page", &indexes),
         section("Reading a page", &reading),
         section("Other interfaces", &door_list(site)),
-        section("Terms of usage", &(file_list(site, &[Kind::Robots]) + &preferences(site))),
+        section("Usage", &(file_list(site, &[Kind::Robots]) + &preferences(site))),
     ]
     .concat()
 }

@@ -9,7 +9,7 @@ use crate::text;
 const VALID_DAYS: i64 = 180;
 const DAY_SECONDS: i64 = 86_400;
 
-/// `None` without a contact, which is never made up.
+/// For a site that [`Site::writes`] it, which takes a contact: none is ever made up.
 pub(super) fn text(site: &Site) -> Option<String> {
     let security = site.security?;
     let given = |value: &&String| !value.trim().is_empty();
@@ -23,9 +23,7 @@ pub(super) fn text(site: &Site) -> Option<String> {
         .filter(given)
         .map(|contact| format!("Contact: {}", uri(&with_scheme(contact.trim()))))
         .collect();
-    if lines.is_empty() {
-        return None;
-    }
+
     let today = site.now.as_second().div_euclid(DAY_SECONDS);
     lines.push(format!("Expires: {}", Timestamp::from_second((today + VALID_DAYS) * DAY_SECONDS).ok()?));
     lines.extend(security.encryption.iter().filter(given).map(|key| format!("Encryption: {}", uri(key))));

@@ -109,8 +109,9 @@ impl Site<'_> {
                 Kind::Skills => kind.paths().iter().all(|path| self.is_ours(kind, path)),
                 // A second contact beside the origin's own would contradict it.
                 Kind::SecurityTxt => {
-                    self.security.is_some()
-                        && kind.paths().iter().all(|path| (self.path_state)(kind, path) != PathState::Theirs)
+                    self.security.is_some_and(|security| {
+                        security.contact.iter().any(|contact| !contact.trim().is_empty())
+                    }) && kind.paths().iter().all(|path| (self.path_state)(kind, path) != PathState::Theirs)
                 }
                 _ => true,
             }

@@ -1,15 +1,16 @@
 //! Words each page's line: a title without boilerplate, and a note that is about that page.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::languages::{self, Language};
-use super::{Identity, group_by, paths, tally, titles};
+use super::{Identity, group_by, identity, paths, tally, titles};
 use crate::files::{Page, Site};
 use crate::{text, twin};
 
 const MAX_RAW_TITLE_CHARS: usize = 400;
 const MAX_TITLE_CHARS: usize = 120;
 const MAX_NOTE_CHARS: usize = 160;
+const WIDESPREAD_FOLDERS: usize = 3;
 /// Servers refuse longer request lines, and a file must have room for several links.
 const MAX_URL_BYTES: usize = 8_000;
 
@@ -27,10 +28,11 @@ pub(super) struct Entry<'a> {
 }
 
 impl Entry<'_> {
-    pub fn line(&self, with_note: bool) -> String {
+    /// Its line in a list, in pieces, so that layouts can be measured without being written.
+    pub fn line(&self, with_note: bool) -> [&str; 5] {
         match self.note.as_ref().filter(|_| with_note) {
-            Some(note) => format!("- {}: {note}\n", self.link),
-            None => format!("- {}\n", self.link),
+            Some(note) => ["- ", &self.link, ": ", note, "\n"],
+            None => ["- ", &self.link, "", "", "\n"],
         }
     }
 }
@@ -60,7 +62,8 @@ pub(super) fn of_language<'a>(site: &Site<'a>, identity: &Identity, language: &L
         clean(|page| &page.description, MAX_NOTE_CHARS),
         clean(|page| &page.first_paragraph, MAX_NOTE_CHARS),
     ];
-    let notes = [Column::of(&notes[0]), Column::of(&notes[1])];
+    let listings = listings(&steps);
+    let notes = notes.each_ref().map(|values| own_texts(values, &listings));
 
     let entry = |(at, (page, steps)): (usize, (&'a Page, Vec<&'a str>))| {
         let url = Some(text::markdown_url(&site.url(&twin::advertised(&page.target))))
@@ -74,16 +77,32 @@ pub(super) fn of_language<'a>(site: &Site<'a>, identity: &Identity, language: &L
         let is_news = |note: &&str| {
             !note.trim_end_matches('.').eq_ignore_ascii_case(&title)
                 && !identity.summary.starts_with(note.trim_end_matches('…'))
+                && !identity::is_notice(note)
         };
-        let note = notes
-            .iter()
-            .filter_map(|column| column.unique(at))
-            .find(is_news)
-            .map(|note| text::inline(note.trim_end_matches(':')));
+        let note = notes.iter().filter_map(|texts| texts[at]).find(is_news);
+        let note = note.map(|note| text::inline(note.trim_end_matches(':'))).filter(|note| !note.is_empty());
         let collection = collections[at].map(str::to_owned);
         Some(Entry { target: &page.target, steps, link: text::link(&title, &url), title, collection, note })
     };
     pages.iter().copied().zip(steps).enumerate().filter_map(entry).collect()
+}
+
+/// Which pages may be lists of others: the home page, archives, and the first pages of folders.
+fn listings(steps: &[Vec<&str>]) -> Vec<bool> {
+    let folders: HashSet<&[&str]> = steps.iter().filter_map(|steps| Some(steps.split_last()?.1)).collect();
+    let is_archive = |steps: &[&str]| steps.iter().rev().skip(1).any(|step| paths::archive(step).is_some());
+    steps.iter().map(|steps| steps.is_empty() || folders.contains(&steps[..]) || is_archive(steps)).collect()
+}
+
+/// Each page's text, if it is that page's own. A page does not lose it because a listing quotes it.
+fn own_texts<'t>(texts: &'t [Option<String>], listings: &[bool]) -> Vec<Option<&'t str>> {
+    let everywhere = Column::of(texts);
+    let outside_listings = Column::new(
+        std::iter::zip(texts, listings)
+            .map(|(text, is_listing)| text.as_deref().filter(|_| !is_listing))
+            .collect(),
+    );
+    (0..texts.len()).map(|at| everywhere.unique(at).or(outside_listings.unique(at))).collect()
 }
 
 /// The title, unless other pages have the same one and the heading tells them apart.
@@ -103,6 +122,7 @@ fn choose_title<'t>(
         .into_iter()
         .flatten()
         .find(own)
+        .or(titles.unique(at))
 }
 
 /// Each title without the site's name and its folder's, and that folder's name.
@@ -111,27 +131,42 @@ fn strip_boilerplate<'t>(
     steps: &[Vec<&str>],
     site_name: &str,
 ) -> (Vec<Option<&'t str>>, Vec<Option<&'t str>>) {
-    let titled: Vec<usize> = (0..raw.len()).filter(|at| raw[*at].is_some()).collect();
     let mut all: Vec<&str> = raw.iter().flatten().map(|title| titles::without(title, site_name)).collect();
-    let before = all.clone();
     titles::strip_common(&mut all, titles::common_prefix);
+    let titled = (0..raw.len()).filter(|at| raw[*at].is_some());
+
+    let folder_sizes = tally(steps.iter().filter_map(|steps| steps.first()));
+    let folder = |(at, _): &(usize, &str)| steps[*at].first().filter(|folder| folder_sizes[folder] > 2);
+    let by_folder = group_by(titled.zip(all.iter().copied()), folder);
+    // An ending found in several folders is the site's, even if most titles end otherwise, as on a
+    // site that is partly translated. One that stays within a folder is that folder's name.
+    let suffixes_in = |members: &[(usize, &'t str)]| -> HashSet<&'t str> {
+        members.iter().filter_map(|(_, title)| Some(titles::split_suffix(title)?.1)).collect()
+    };
+    let commonest = titles::common_suffix(&all);
+    let site_wide: HashSet<&str> = tally(by_folder.iter().flat_map(|(_, members)| suffixes_in(members)))
+        .into_iter()
+        .filter(|(suffix, folders)| {
+            *folders >= WIDESPREAD_FOLDERS || (*folders > 1 && Some(*suffix) == commonest)
+        })
+        .map(|(suffix, _)| suffix)
+        .collect();
+
     let mut titles = vec![None; raw.len()];
     let mut collections = vec![None; raw.len()];
-    let site_wide = titles::common_suffix(&before);
-    for (_, members) in
-        group_by(titled.into_iter().zip(all), |(at, _)| steps[*at].first().filter(|_| steps[*at].len() > 1))
-    {
-        let mut in_folder: Vec<&str> = members
-            .iter()
-            .map(|(_, title)| site_wide.map_or(*title, |suffix| titles::without(title, suffix)))
-            .collect();
-        let collection = if in_folder.len() > 2 {
-            titles::strip_common(&mut in_folder, titles::common_suffix)
-        } else {
-            None
+    for (_, members) in by_folder {
+        let strip = |title| {
+            titles::split_suffix(title)
+                .filter(|split| site_wide.contains(split.1))
+                .map_or(title, |split| split.0)
         };
+        let mut in_folder: Vec<&str> = members.iter().map(|(_, title)| strip(title)).collect();
+        let collection = titles::strip_common(&mut in_folder, titles::common_suffix);
         for ((at, _), title) in members.into_iter().zip(in_folder) {
-            titles[at] = Some(title);
+            // A template with no title to fill in leaves just its own ending.
+            let bare = title.trim_start_matches(|c: char| !c.is_alphanumeric());
+            titles[at] =
+                Some(title).filter(|_| bare == title || (bare != site_name && !site_wide.contains(bare)));
             collections[at] = collection;
         }
     }

@@ -10,6 +10,17 @@ const MAX_SUMMARY_CHARS: usize = 300;
 const MAX_GIVEN_SUMMARY_CHARS: usize = 1_000;
 /// The pages nearest to the home page, which are enough to show what the site calls itself.
 const SAMPLE: usize = 200;
+const ABOUT_PAGES: [&str; 3] = ["about", "about-us", "preface"];
+const NOTICES: [&str; 8] = [
+    "©",
+    "Copyright ©",
+    "Copyright (c)",
+    "Copyright 19",
+    "Copyright 20",
+    "There is no excerpt because",
+    "Your email address will not be published",
+    "You need to enable JavaScript",
+];
 
 /// Each is one line of plain text.
 pub(crate) struct Identity {
@@ -20,17 +31,18 @@ pub(crate) struct Identity {
 impl Identity {
     pub fn of(site: &Site) -> Self {
         let home = home(site.pages);
+        let sample = &site.pages[..site.pages.len().min(SAMPLE)];
         let clean = |name: &str| text::line(name, MAX_NAME_CHARS);
         let name = site
             .name
             .and_then(clean)
-            .or_else(|| name_from_pages(home, &site.pages[..site.pages.len().min(SAMPLE)]).and_then(clean))
+            .or_else(|| name_from_pages(home, sample).and_then(clean))
             .or_else(|| clean(site.host_and_port()))
             .unwrap_or_default();
         let summary = site
             .description
             .and_then(|given| text::line(given, MAX_GIVEN_SUMMARY_CHARS))
-            .or_else(|| summary_from(home?, &name))
+            .or_else(|| summary_from(home?, sample, &name))
             .unwrap_or_else(|| format!("The public pages of {name}."));
         Self { name, summary }
     }
@@ -66,15 +78,12 @@ fn name_from_pages<'a>(home: Option<&'a Page>, sample: &'a [Page]) -> Option<&'a
             .find(|end| all.iter().skip(1).any(|other| titles::without(other, end) != *other))
     };
     let from_home = || {
-        let is_generic = |title: &str| {
-            ["home", "homepage", "home page", "index", "welcome"].contains(&&*title.to_lowercase())
-        };
         let title = home_title.map(|title| match titles::split_suffix(title) {
-            Some((first, last)) if is_generic(first) => last,
+            Some((first, last)) if titles::is_generic(first) => last,
             Some((first, _)) => first,
             None => title,
         });
-        title.into_iter().chain(given(&home?.heading)).find(|title| !is_generic(title))
+        title.into_iter().chain(given(&home?.heading)).find(|title| !titles::is_generic(title))
     };
     declared
         .or_else(|| titles::common_suffix(&all))
@@ -83,12 +92,40 @@ fn name_from_pages<'a>(home: Option<&'a Page>, sample: &'a [Page]) -> Option<&'a
         .or_else(|| titles::common_prefix(&all))
 }
 
-fn summary_from(home: &Page, name: &str) -> Option<String> {
+/// The home page's description or first paragraph; failing those, its tagline or what the About page says.
+fn summary_from(home: &Page, sample: &[Page], name: &str) -> Option<String> {
+    let paragraph = home.first_paragraph.as_deref().filter(|paragraph| !is_excerpt(paragraph, home, sample));
     let tagline = home.title.as_deref().and_then(|title| {
         Some(titles::without(title, name)).filter(|rest| *rest != title && rest.split(' ').count() > 2)
     });
-    [home.description.as_deref(), home.first_paragraph.as_deref(), tagline]
+    let is_about = |page: &&Page| matches!(paths::steps(&page.target)[..], [step] | [_, step] if ABOUT_PAGES.contains(&step));
+    let about = sample
+        .iter()
+        .filter(is_about)
+        .flat_map(|page| [page.description.as_deref(), page.first_paragraph.as_deref()]);
+    [home.description.as_deref(), paragraph, tagline]
         .into_iter()
+        .chain(about)
         .filter_map(|candidate| text::line(candidate?, MAX_SUMMARY_CHARS))
-        .find(|summary| summary != name)
+        .find(|summary| summary != name && !is_notice(summary))
+}
+
+/// A blog's home page opens with the start of its latest post, which says nothing about the site.
+fn is_excerpt(paragraph: &str, home: &Page, sample: &[Page]) -> bool {
+    let start: String = paragraph.chars().take(40).collect();
+    let is_elsewhere = |page: &&Page| paths::steps(&page.target) != paths::steps(&home.target);
+    let is_post = |page: &&Page| {
+        !page.heading.as_deref().is_some_and(titles::is_generic)
+            && (page.heading.is_none() || page.heading != home.heading)
+    };
+    sample
+        .iter()
+        .filter(is_elsewhere)
+        .filter(is_post)
+        .any(|page| page.first_paragraph.as_ref().is_some_and(|other| other.starts_with(&start)))
+}
+
+/// Whether text is a template's notice, and no description of anything.
+pub(super) fn is_notice(text: &str) -> bool {
+    NOTICES.iter().any(|notice| text.starts_with(notice))
 }

@@ -1,6 +1,6 @@
 //! Which language each page is filed under.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{group_by, most_common, paths};
 use crate::files::Page;
@@ -75,8 +75,18 @@ pub(super) fn split(pages: &[Page], has_home: bool) -> Vec<Language> {
             folder_tags.entry(folder).or_insert_with(|| folder.to_ascii_lowercase().replace('_', "-"));
         }
     }
-    let tag_of =
-        |page: usize| folders[page].and_then(|folder| folder_tags.get(folder)).or(declared[page].as_ref());
+    // A page outside the folders joins the first folder of its language: `/` in `en` goes with `/en-us/`.
+    let mut first_folders: HashMap<String, &String> = HashMap::new();
+    for tag in folders.iter().filter_map(|folder| folder_tags.get((*folder)?)) {
+        first_folders.entry(primary(tag).unwrap_or_default()).or_insert(tag);
+    }
+    let has_folder: HashSet<&String> = folder_tags.values().collect();
+    let tag_of = |page: usize| {
+        folders[page].and_then(|folder| folder_tags.get(folder)).or_else(|| {
+            let tag = declared[page].as_ref()?;
+            Some(first_folders.get(tag).copied().filter(|_| !has_folder.contains(tag)).unwrap_or(tag))
+        })
+    };
     let of_home = if has_home { tag_of(0) } else { None };
     let main = of_home.or_else(|| Some(most_common((0..pages.len()).filter_map(tag_of))?.0));
 

@@ -16,7 +16,12 @@ const PREFIXES: [&str; 3] = ["/llms/", "/llms-", "/llms_"];
 const MAX_PART_BYTES: usize = 46_000;
 /// A group longer than this is shown with its own folders as headings.
 const LONG_GROUP: usize = 40;
+/// A list this short is not cut in two.
+const SHORT_LIST_BYTES: usize = 6_000;
 const MAX_HEADING_CHARS: usize = 120;
+/// How many headings the link to a nested file mentions, and how much of each.
+const MAX_MENTIONS: usize = 4;
+const MAX_MENTION_CHARS: usize = 40;
 
 /// How generous a layout is.
 #[derive(Clone, Copy)]
@@ -32,10 +37,11 @@ struct Plan {
 }
 
 /// From the best to the most compact. Notes go before a second level comes, which few readers follow.
-const PLANS: [Plan; 7] = [
+const PLANS: [Plan; 8] = [
     Plan { inline: usize::MAX, preview: 0, notes: true, contents: true },
     Plan { inline: 30, preview: 10, notes: true, contents: true },
     Plan { inline: 12, preview: 4, notes: true, contents: true },
+    Plan { inline: 7, preview: 2, notes: true, contents: true },
     Plan { inline: 3, preview: 1, notes: true, contents: true },
     Plan { inline: 0, preview: 0, notes: true, contents: false },
     Plan { inline: 3, preview: 1, notes: false, contents: true },
@@ -56,6 +62,8 @@ enum Line {
 
 struct Nested {
     title: String,
+    /// The text of the link to it.
+    label: String,
     slug: String,
     /// What the file holds, for its own summary and the link to it.
     contents: String,
@@ -132,7 +140,7 @@ impl Layout<'_> {
     fn main_lists(&mut self) -> Vec<List> {
         let outline = self.outline;
         let mut lists: Vec<List> =
-            outline.sections.iter().map(|section| self.section_list(section)).collect();
+            outline.sections.iter().flat_map(|section| self.section_lists(section)).collect();
         let translations: Vec<Line> =
             outline.translations.iter().flat_map(|language| self.nest_group(language)).collect();
         if !translations.is_empty() {
@@ -141,7 +149,7 @@ impl Layout<'_> {
         lists
     }
 
-    fn section_list(&mut self, section: &Group) -> List {
+    fn section_lists(&mut self, section: &Group) -> Vec<List> {
         let Plan { inline, preview, .. } = self.plan;
         let (inline, preview) = match section.role {
             Role::Pinned => (inline.max(50), preview.max(20)),
@@ -150,43 +158,46 @@ impl Layout<'_> {
             Role::Archive | Role::Remainder => (inline, 0),
             _ => (inline, preview),
         };
-        let is_inline = section.members.len() <= inline.max(preview);
-        let shown = if is_inline { section.members.len() } else { preview };
-        let mut lines: Vec<Line> = section.members.iter().take(shown).copied().map(Line::Page).collect();
-        if !is_inline {
-            lines.extend(self.nest_group(section));
+        if section.members.len() <= inline.max(preview) {
+            return self.lists_of(section, &section.name, Some(&section.name));
         }
-        List { heading: section.name.clone(), lines }
+        let mut lines: Vec<Line> = section.members.iter().take(preview).copied().map(Line::Page).collect();
+        lines.extend(self.nest_group(section));
+        vec![List { heading: section.name.clone(), lines }]
     }
 
     fn nest_group(&mut self, group: &Group) -> Vec<Line> {
-        let mut lists = Vec::new();
-        self.push_lists(group, None, &mut lists);
-        self.nest(&group.name, &group.slug, lists)
+        let lists = self.lists_of(group, &group.name, None);
+        let links = self.nest(&group.name, &group.slug, lists);
+        // The section's first page, listed just above, often has the section's name too.
+        if let [Line::File(only)] = links[..]
+            && group.role != Role::Translation
+        {
+            self.nested[only].label += ": full list";
+        }
+        links
     }
 
-    /// Lists a group under its own heading or, if it is long, under those of its folders.
-    fn push_lists(&self, group: &Group, parent: Option<&str>, lists: &mut Vec<List>) {
-        let heading = match parent {
-            Some(parent) if !group.name.starts_with(parent) => format!("{parent} / {}", group.name),
-            _ => group.name.clone(),
-        };
-        let is_divisible = group.members.len() > LONG_GROUP && group.depth != usize::MAX;
-        let parts = if is_divisible { self.outline.divide(&group.members, group.depth) } else { Vec::new() };
+    /// A group under `heading` or, if it is long, under a heading for each of its folders, which
+    /// starts with `context`.
+    fn lists_of(&self, group: &Group, heading: &str, context: Option<&str>) -> Vec<List> {
+        let is_long = group.members.len() > LONG_GROUP && group.role != Role::Pinned;
+        let depth = group.depth.filter(|_| is_long);
+        let parts = depth.map(|depth| self.outline.divide(&group.members, depth)).unwrap_or_default();
         // Headings over two or three pages each would be more clutter than help.
-        if parts.is_empty() || parts.len() * 4 > group.members.len() {
-            let heading = text::line(&heading, MAX_HEADING_CHARS).unwrap_or_default();
-            lists.push(List { heading, lines: group.members.iter().copied().map(Line::Page).collect() });
-            return;
+        if parts.len() < 2 || parts.len() * 4 > group.members.len() {
+            let heading = text::line(heading, MAX_HEADING_CHARS).unwrap_or_default();
+            return vec![List { heading, lines: group.members.iter().copied().map(Line::Page).collect() }];
         }
-        for part in parts {
-            if part.role == Role::Loose {
-                self.push_lists(&Group { name: heading.clone(), ..part }, None, lists);
-            } else {
-                let is_top = parent.is_none() && lists.len() < usize::MAX;
-                self.push_lists(&part, Some(if is_top { "" } else { &group.name }), lists);
-            }
-        }
+        let lists_of_part = |part: &Group| {
+            let heading = match context {
+                _ if part.role == Role::Loose => heading.to_owned(),
+                Some(context) if !part.name.contains(context) => format!("{context} / {}", part.name),
+                _ => part.name.clone(),
+            };
+            self.lists_of(part, &heading, Some(&part.name))
+        };
+        parts.iter().flat_map(lists_of_part).collect()
     }
 
     /// Moves lists into as few files as hold them, and gives the links to those files.
@@ -202,65 +213,67 @@ impl Layout<'_> {
             };
             let slug = distinct(&mut self.slugs, &slug, |slug, copy| format!("{slug}_{copy}"));
             let pages = lists.iter().flat_map(|list| &list.lines).map(|line| self.pages_behind(line)).sum();
-            let contents = format!("{}{}", text::pages(pages), self.describe(&lists, count > 1));
+            let contents = format!("{}{}", text::pages(pages), self.describe(name, &lists, count > 1));
             links.push(Line::File(self.nested.len()));
             self.paths.push(Some(format!("{}{slug}.txt", PREFIXES[0])));
-            self.nested.push(Nested { title, slug, contents, pages, lists });
+            self.nested.push(Nested { label: title.clone(), title, slug, contents, pages, lists });
         }
         links
     }
 
+    /// Cuts lists into files of about the same size, so that the last is no scrap.
     fn pack(&self, lists: Vec<List>) -> Vec<Vec<List>> {
-        let mut parts: Vec<Vec<List>> = Vec::new();
-        let mut room = 0;
+        let total = self.size(&lists);
+        let capacity = MAX_PART_BYTES.min(total / total.div_ceil(MAX_PART_BYTES).max(1) + SHORT_LIST_BYTES);
+        let mut parts = Vec::new();
+        let mut part: Vec<List> = Vec::new();
+        let mut used = 0;
         for list in lists {
-            // A short list is kept in one piece.
             let size = self.size(std::slice::from_ref(&list));
-            if size > room && size <= MAX_PART_BYTES / 8 {
-                room = 0;
-            }
-            let mut is_open = false;
-            for line in list.lines {
-                let length = self.line(&line).len();
-                let heading = heading_size(&list.heading);
-                if length + if is_open { 0 } else { heading } > room {
-                    parts.push(Vec::new());
-                    (room, is_open) = (MAX_PART_BYTES, false);
+            let heading = heading_size(&list.heading);
+            for (position, line) in list.lines.into_iter().enumerate() {
+                let length = self.line_size(&line);
+                let needed = match position {
+                    0 if size <= SHORT_LIST_BYTES => size,
+                    0 => heading + length,
+                    _ => length,
+                };
+                if used + needed > capacity && !part.is_empty() {
+                    parts.push(std::mem::take(&mut part));
+                    used = 0;
                 }
-                let Some(part) = parts.last_mut() else { continue };
-                if !std::mem::replace(&mut is_open, true) {
-                    part.push(List { heading: list.heading.clone(), lines: Vec::new() });
-                    room = room.saturating_sub(heading);
+                match part.last_mut() {
+                    Some(open) if position > 0 => open.lines.push(line),
+                    _ => {
+                        part.push(List { heading: list.heading.clone(), lines: vec![line] });
+                        used += heading;
+                    }
                 }
-                room = room.saturating_sub(length);
-                if let Some(open) = part.last_mut() {
-                    open.lines.push(line);
-                }
+                used += length;
             }
         }
+        parts.push(part);
         parts
     }
 
     /// What helps a reader to choose a file: its headings, or where its one list starts and ends.
-    fn describe(&self, lists: &[List], is_one_of_several: bool) -> String {
-        let short = |text: &str| text::inline(&text::line(text, 40).unwrap_or_default());
-        let title = |line: Option<&Line>| match line? {
-            Line::Page(entry) => Some(short(&self.outline.entries[*entry].title)),
-            Line::File(nested) => Some(short(&self.nested[*nested].title)),
+    fn describe(&self, name: &str, lists: &[List], is_one_of_several: bool) -> String {
+        let short = |text: &str| text::inline(&text::line(text, MAX_MENTION_CHARS).unwrap_or_default());
+        let title = |line: &Line| match *line {
+            Line::Page(entry) => short(&self.outline.entries[entry].title),
+            Line::File(nested) => short(&self.nested[nested].title),
         };
-        match lists {
-            [only] => match (title(only.lines.first()), title(only.lines.last())) {
-                (Some(first), Some(last)) if is_one_of_several && only.lines.len() > 1 => {
-                    format!(", from \"{first}\" to \"{last}\"")
+        if let [only] = lists {
+            return match &only.lines[..] {
+                [first, .., last] if is_one_of_several => {
+                    format!(", from \"{}\" to \"{}\"", title(first), title(last))
                 }
                 _ => String::new(),
-            },
-            _ => {
-                let named: Vec<String> = lists.iter().take(4).map(|list| short(&list.heading)).collect();
-                let more = if lists.len() > named.len() { "; and more" } else { "" };
-                format!(": {}{more}", named.join("; "))
-            }
+            };
         }
+        let headings = lists.iter().filter(|list| list.heading != name).take(MAX_MENTIONS);
+        let mentions: Vec<String> = headings.map(|list| short(&list.heading)).collect();
+        if mentions.is_empty() { String::new() } else { format!(", including {}", mentions.join("; ")) }
     }
 
     fn pages_behind(&self, line: &Line) -> usize {
@@ -280,13 +293,13 @@ impl Layout<'_> {
 
     fn line(&self, line: &Line) -> String {
         match *line {
-            Line::Page(entry) => self.outline.entries[entry].line(self.plan.notes),
+            Line::Page(entry) => self.outline.entries[entry].line(self.plan.notes).concat(),
             Line::File(at) => {
                 let Some(path) = &self.paths[at] else { return String::new() };
                 let nested = &self.nested[at];
-                let link = text::link(&nested.title, &self.site.url(path));
+                let link = text::link(&nested.label, &self.site.url(path));
                 if self.plan.contents {
-                    format!("- {link}: Index of {}\n", nested.contents)
+                    format!("- {link}: {}\n", nested.contents)
                 } else {
                     format!("- {link}\n")
                 }
@@ -294,20 +307,17 @@ impl Layout<'_> {
         }
     }
 
-    /// An upper bound on what [`Self::write`] gives. It stops counting once no file could hold the lists.
-    fn size(&self, lists: &[List]) -> usize {
-        let sizes = lists.iter().flat_map(|list| {
-            std::iter::once(heading_size(&list.heading))
-                .chain(list.lines.iter().map(|line| self.line(line).len()))
-        });
-        let mut total = 0;
-        for size in sizes {
-            total += size;
-            if total > MAX_FILE_BYTES {
-                break;
-            }
+    fn line_size(&self, line: &Line) -> usize {
+        match *line {
+            Line::Page(entry) => self.outline.entries[entry].line(self.plan.notes).map(str::len).iter().sum(),
+            Line::File(_) => self.line(line).len(),
         }
-        total
+    }
+
+    /// An upper bound on the length of what [`Self::write`] gives.
+    fn size(&self, lists: &[List]) -> usize {
+        let lines = lists.iter().flat_map(|list| &list.lines).map(|line| self.line_size(line));
+        lines.chain(lists.iter().map(|list| heading_size(&list.heading))).sum()
     }
 
     fn write(&self, lists: &[List]) -> String {

@@ -22,7 +22,9 @@ pub(crate) fn markdown_map(site: &Site, identity: &Identity, outline: &Outline) 
     for turn in 0.. {
         let before = listed;
         for ((group, heading), list) in groups.iter().zip(&headings).zip(&mut lists) {
-            let Some(line) = group.members.get(turn).map(|entry| outline.entries[*entry].line(false)) else {
+            let Some(line) =
+                group.members.get(turn).map(|entry| outline.entries[*entry].line(false).concat())
+            else {
                 continue;
             };
             if let Some(left) = room.checked_sub(line.len() + if list.is_empty() { heading.len() } else { 0 })

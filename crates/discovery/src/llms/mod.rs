@@ -8,6 +8,7 @@ mod identity;
 mod languages;
 mod layout;
 mod map;
+mod order;
 mod outline;
 mod paths;
 mod titles;

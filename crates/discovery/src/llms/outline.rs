@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::entries::{self, Entry};
-use super::{Identity, group_by, identity, languages, most_common, paths, tally};
+use super::{Identity, group_by, identity, languages, most_common, order, paths, tally, titles};
 use crate::files::Site;
 use crate::{text, twin};
 
@@ -13,18 +13,6 @@ const MAX_SECTIONS: usize = 80;
 /// A list of pages in one folder is divided by file name when it is longer than this.
 const LONG_LIST: usize = 100;
 const MIN_FAMILY: usize = 4;
-/// Folders of pages that only list other pages. They come last.
-const ARCHIVES: [(&str, &str); 9] = [
-    ("category", "Categories"),
-    ("categories", "Categories"),
-    ("tag", "Tags"),
-    ("tags", "Tags"),
-    ("author", "Authors"),
-    ("authors", "Authors"),
-    ("page", "Older pages"),
-    ("archive", "Archive"),
-    ("archives", "Archive"),
-];
 
 pub(crate) struct Outline<'a> {
     pub(super) entries: Vec<Entry<'a>>,
@@ -43,8 +31,8 @@ pub(super) struct Group {
     pub slug: String,
     /// Positions in [`Outline::entries`]. The page that introduces the group comes first.
     pub members: Vec<usize>,
-    /// How many steps of their paths the members share.
-    pub depth: usize,
+    /// The step of their paths by which the members can be divided further, if they can.
+    pub depth: Option<usize>,
     pub role: Role,
 }
 
@@ -63,7 +51,7 @@ pub(super) enum Role {
 
 impl Group {
     fn new(name: &str, members: Vec<usize>, role: Role) -> Self {
-        Self { name: name.to_owned(), slug: text::slug(name, 40), members, depth: 0, role }
+        Self { name: name.to_owned(), slug: text::slug(name, 40), members, depth: Some(0), role }
     }
 }
 
@@ -100,16 +88,14 @@ impl<'a> Outline<'a> {
         sections.retain(|section| !section.members.is_empty());
 
         let mut found = self.divide(&main, 0);
-        if let Some(loose) = found.iter().position(|group| group.role == Role::Loose) {
-            let is_alone = found.len() == 1 && sections.is_empty();
-            let name = if is_alone {
-                "Pages"
-            } else if sections.is_empty() {
-                "Main pages"
-            } else {
-                "Other pages"
+        let is_alone = found.len() == 1;
+        if let Some(loose) = found.iter_mut().find(|group| group.role == Role::Loose) {
+            let name = match sections.iter().any(|section| section.role == Role::Named) {
+                true => "Other pages",
+                false if is_alone || loose.members.len() > LONG_LIST => "Pages",
+                false => "Main pages",
             };
-            found[loose] = Group { slug: "pages".to_owned(), name: name.to_owned(), ..found[loose].clone() };
+            (loose.name, loose.slug) = (name.to_owned(), "pages".to_owned());
         }
         sections.extend(with_remainder(found));
         sections
@@ -156,56 +142,68 @@ impl<'a> Outline<'a> {
     pub(super) fn divide(&self, members: &[usize], depth: usize) -> Vec<Group> {
         let step = |entry: &usize| self.entries[*entry].steps.get(depth).copied();
         let sizes = tally(members.iter().filter_map(step));
-        let (mut loose, filed): (Vec<usize>, Vec<usize>) = members.iter().partition(|entry| {
-            step(entry).is_none_or(|step| {
-                sizes[step] == 1 && !(self.entries[**entry].steps.len() > depth + 1 && is_archive(step))
-            })
-        });
+        let inside = members.iter().filter(|entry| self.entries[**entry].steps.len() > depth + 1);
+        let folders: HashSet<&str> = inside.filter_map(step).collect();
+        // Many pages at one path differ by their query, and make a section too.
+        let is_section = |step: &str| match folders.contains(step) {
+            true => sizes[step] > 1 || paths::archive(step).is_some(),
+            false => sizes[step] >= MIN_FAMILY,
+        };
+        let is_filed = |entry: &usize| step(entry).is_some_and(is_section);
+        let (filed, mut loose): (Vec<usize>, Vec<usize>) = members.iter().copied().partition(is_filed);
         let mut groups: Vec<Group> = group_by(filed, step)
             .into_iter()
             .map(|(step, members)| self.folder(step.unwrap_or_default(), members, depth + 1))
             .collect();
-
-        // A folder that holds nearly everything, such as `/docs/`, says nothing: its own folders are the sections.
         if let [only] = &groups[..]
-            && only.members.len() >= members.len() * 4 / 5
-            && only.depth > depth
-            && !only.name.starts_with(|c: char| c.is_ascii_digit())
+            && only.members.len() * 5 >= members.len() * 4
+            && let Some(inner) = self.open_up(only)
         {
-            let mut inner = self.divide(&only.members, only.depth);
-            if inner.len() > 1 || inner.iter().any(|group| group.role != Role::Loose) {
-                for group in inner.iter_mut().filter(|group| group.role == Role::Loose) {
-                    *group = Group { members: std::mem::take(&mut group.members), ..only.clone() };
-                    group.depth = usize::MAX;
-                }
-                groups = inner;
-            }
+            groups = inner;
         }
         groups.extend(self.families(&mut loose, depth));
         groups.sort_by_key(|group| (group.role, group.members.iter().min().copied()));
         if !loose.is_empty() {
-            groups.insert(0, Group { depth: usize::MAX, ..Group::new("", loose, Role::Loose) });
+            order::by_numbering(&mut loose, &self.entries);
+            groups.insert(0, Group { depth: None, ..Group::new("", loose, Role::Loose) });
         }
         groups
+    }
+
+    /// A folder that holds nearly everything, such as `/docs/`, says nothing: its own folders are the sections.
+    fn open_up(&self, folder: &Group) -> Option<Vec<Group>> {
+        let is_dated = |group: &Group| group.name.starts_with(|c: char| c.is_ascii_digit());
+        if is_dated(folder) || folder.role == Role::Archive {
+            return None;
+        }
+        let mut inner = self.divide(&folder.members, folder.depth?);
+        for group in &mut inner {
+            if group.role == Role::Loose {
+                (group.name, group.slug, group.role) =
+                    (folder.name.clone(), folder.slug.clone(), folder.role);
+            } else if is_dated(group) && group.slug.bytes().all(|byte| byte.is_ascii_digit()) {
+                group.name = text::line(&format!("{} {}", folder.name, group.name), MAX_HEADING_CHARS)?;
+            }
+        }
+        Some(inner)
     }
 
     fn folder(&self, step: &str, mut members: Vec<usize>, depth: usize) -> Group {
         members.sort_by_key(|entry| self.entries[*entry].steps.len() != depth);
         let introduction =
             members.first().map(|entry| &self.entries[*entry]).filter(|entry| entry.steps.len() == depth);
-        let collection =
-            most_common(members.iter().filter_map(|entry| self.entries[*entry].collection.as_deref()))
-                .filter(|_| depth == 1)
-                .map(|(name, _)| name);
-        let is_fit = |name: &&str| name.chars().count() <= MAX_HEADING_CHARS && !is_generic(name);
-        let archive = ARCHIVES.iter().find(|(folder, _)| *folder == step).map(|(_, name)| *name);
-        let name = collection
-            .filter(is_fit)
-            .or(introduction.map(|entry| entry.title.as_str()).filter(is_fit))
-            .or(archive);
-        let name = name.map_or_else(|| paths::words(step), str::to_owned);
+        order::by_numbering(&mut members[usize::from(introduction.is_some())..], &self.entries);
+
+        let collections = members.iter().filter_map(|entry| self.entries[*entry].collection.as_deref());
+        let collection = most_common(collections).filter(|_| depth == 1).map(|(name, _)| name);
+        let archive = paths::archive(step);
+        let name = [collection, introduction.map(|entry| entry.title.as_str()), archive]
+            .into_iter()
+            .flatten()
+            .find(|name| name.chars().count() <= MAX_HEADING_CHARS && !titles::is_generic(name))
+            .map_or_else(|| paths::words(step), str::to_owned);
         let role = if archive.is_some() { Role::Archive } else { Role::Folder };
-        Group { name, slug: text::slug(step, 40), members, depth, role }
+        Group { name, slug: text::slug(step, 40), members, depth: Some(depth), role }
     }
 
     /// Takes from a long list the pages that are named after another, as `functions-json` is after `functions`.
@@ -223,7 +221,7 @@ impl<'a> Outline<'a> {
         for (head, mut members) in group_by(loose.iter().copied(), head) {
             if let Some(head) = head.filter(|_| members.len() + 1 >= MIN_FAMILY) {
                 members.insert(0, head);
-                families.push(Group { depth: usize::MAX, ..self.folder(name(&head), members, depth + 1) });
+                families.push(Group { depth: None, ..self.folder(name(&head), members, depth + 1) });
             }
         }
         let taken: HashSet<usize> = families.iter().flat_map(|family| &family.members).copied().collect();
@@ -234,16 +232,6 @@ impl<'a> Outline<'a> {
         loose.retain(|entry| !taken.contains(entry));
         families
     }
-}
-
-fn is_archive(step: &str) -> bool {
-    ARCHIVES.iter().any(|(folder, _)| *folder == step)
-}
-
-/// Titles that make sense only under their folder's name.
-fn is_generic(title: &str) -> bool {
-    ["home", "index", "overview", "introduction", "welcome", "contents", "table of contents"]
-        .contains(&&*title.to_lowercase())
 }
 
 /// Keeps the largest folders, in their order, and joins the rest.

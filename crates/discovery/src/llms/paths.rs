@@ -9,6 +9,19 @@ const MAX_DEPTH: usize = 12;
 const INITIALISMS: [&str; 12] =
     ["ai", "api", "cli", "css", "faq", "html", "http", "sdk", "sql", "ssl", "ui", "url"];
 
+/// Folders of pages that only list other pages, with their headings.
+const ARCHIVES: [(&str, &str); 9] = [
+    ("category", "Categories"),
+    ("categories", "Categories"),
+    ("tag", "Tags"),
+    ("tags", "Tags"),
+    ("author", "Authors"),
+    ("authors", "Authors"),
+    ("page", "Older pages"),
+    ("archive", "Archive"),
+    ("archives", "Archive"),
+];
+
 /// The steps to a page: `/a/`, `/a.html` and `/a/index.html` are all `["a"]`.
 pub(super) fn steps(target: &str) -> Vec<&str> {
     let mut steps: Vec<&str> =
@@ -43,4 +56,9 @@ pub(super) fn covered_by(target: &str, prefix: &str) -> Option<usize> {
     let is_whole =
         twin::without_page_extension(twin::split_query(rest).0).is_empty() || rest.starts_with('/');
     (is_open || is_whole || stem.is_empty() || stem.ends_with(['-', '_'])).then_some(stem.len())
+}
+
+/// The heading for a folder of archive pages.
+pub(super) fn archive(step: &str) -> Option<&'static str> {
+    ARCHIVES.iter().find(|(folder, _)| *folder == step).map(|(_, heading)| *heading)
 }

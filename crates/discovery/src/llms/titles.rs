@@ -64,3 +64,19 @@ pub(super) fn strip_common<'a>(
     }
     stripped
 }
+
+/// Whether a title fits the first page of anything, and so names nothing.
+pub(super) fn is_generic(title: &str) -> bool {
+    const GENERIC: [&str; 9] = [
+        "home",
+        "homepage",
+        "home page",
+        "index",
+        "welcome",
+        "overview",
+        "introduction",
+        "contents",
+        "table of contents",
+    ];
+    GENERIC.iter().any(|generic| generic.eq_ignore_ascii_case(title))
+}

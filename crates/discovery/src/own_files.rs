@@ -41,11 +41,7 @@ pub enum Error {
 /// A UTF-8 byte order mark is tolerated. Serve [`without_bom`], since JSON clients may not.
 pub fn check(path: &str, body: &[u8], base: &Url) -> Result<Option<&'static str>, Error> {
     let body = without_bom(body);
-    if memchr::memmem::find(body, b"PRIVATE KEY-----").is_some()
-        && body.trim_ascii_start().starts_with(b"-----BEGIN")
-    {
-        return Err(Error::PrivateKey { what: "a PEM block".to_owned() });
-    }
+    refuse_private_keys(path, body)?;
     let media_type = media_type(path);
     let is_agreed_text = Kind::at(path).is_some() || path == "/auth.md";
     if media_type.is_some_and(|media_type| media_type.contains("json")) {
@@ -73,6 +69,23 @@ fn media_type(path: &str) -> Option<&'static str> {
     }
 }
 
+fn refuse_private_keys(path: &str, body: &[u8]) -> Result<(), Error> {
+    // Documentation may show a made-up key as an example.
+    if Document::at(path) == Some(Document::OpenApi) || media::of_path(path) == Some(media::MARKDOWN) {
+        return Ok(());
+    }
+    let opens_secret = |line: &[u8]| {
+        line.starts_with(b"-----BEGIN ") && memchr::memmem::find(line, b"PRIVATE KEY").is_some()
+    };
+    if body.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).any(opens_secret) {
+        return Err(Error::PrivateKey { what: "a PEM block".to_owned() });
+    }
+    match documents::parse(body).ok().as_ref().and_then(documents::private_key_member) {
+        Some(member) => Err(Error::PrivateKey { what: format!("a key's `{member}`") }),
+        None => Ok(()),
+    }
+}
+
 fn utf8(body: &[u8]) -> Result<&str, Error> {
     if encoding::utf16_order(body).is_some() {
         return Err(Error::NotUtf8 { line: 1 });
@@ -91,15 +104,9 @@ fn check_json(path: &str, text: &str, base: &Url) -> Result<(), Error> {
         let cause = message.split(" at line ").next().unwrap_or_default().to_owned();
         Error::NotJson { line: error.line(), column: error.column(), cause }
     })?;
-    let document = Document::at(path);
-    // An API description may show a made-up key as an example.
-    if let Some(member) = documents::private_key_member(&json).filter(|_| document != Some(Document::OpenApi))
-    {
-        return Err(Error::PrivateKey { what: format!("a key's `{member}`") });
-    }
     let mut at = base.clone();
     at.set_path(path);
-    document.map_or(Ok(()), |document| document.check(&json, &at))
+    Document::at(path).map_or(Ok(()), |document| document.check(&json, &at))
 }
 
 fn check_text(path: &str, text: &str) -> Result<(), Error> {

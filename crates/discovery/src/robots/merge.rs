@@ -120,26 +120,27 @@ fn new_groups(robots: &Robots, signals: Signals, origin_is_blank: bool) -> Vec<V
         group.push("Disallow:".to_owned());
         groups.push(group);
     }
-    if let Some(allowed) = signals.ai_train.filter(|_| !robots.names(TRAINING_TOKEN)) {
-        let mut group = vec![format!("User-agent: {TRAINING_TOKEN}")];
-        group.extend(if allowed { training_consent(robots) } else { vec!["Disallow: /".to_owned()] });
-        groups.push(group);
-    }
+    let rules = match signals.ai_train.filter(|_| !robots.names(TRAINING_TOKEN)) {
+        Some(true) => training_consent(robots),
+        Some(false) => Some(vec!["Disallow: /".to_owned()]),
+        None => None,
+    };
+    groups.extend(rules.map(|rules| [vec![format!("User-agent: {TRAINING_TOKEN}")], rules].concat()));
     groups
 }
 
 /// Consent to training on what everyone may crawl. The rules for `*` are repeated, since a crawler that
-/// takes this group for its own would otherwise be freed from them.
-fn training_consent(robots: &Robots) -> Vec<String> {
-    let mut rules: Vec<String> = robots
-        .rules_naming("*")
-        .map(|rule| format!("{}: {}", if rule.allows { "Allow" } else { "Disallow" }, rule.pattern))
-        .collect();
-    // `Allow: /` would win the tie with a rule as short as itself.
-    if !robots.rules_naming("*").any(|rule| rule.covers_everything()) {
-        rules.push("Allow: /".to_owned());
+/// takes this group for its own would otherwise be freed from them. If they close the whole site,
+/// consent cannot be written this way.
+fn training_consent(robots: &Robots) -> Option<Vec<String>> {
+    let rules = || robots.rules_naming("*");
+    if rules().any(|rule| rule.covers_everything() && !rule.allows) {
+        return None;
     }
-    rules
+    let repeated = rules().filter(|rule| rule.pattern != "/");
+    let lines =
+        repeated.map(|rule| format!("{}: {}", if rule.allows { "Allow" } else { "Disallow" }, rule.pattern));
+    Some(lines.chain(["Allow: /".to_owned()]).collect())
 }
 
 /// Appends lines with the line ending that the origin uses.

@@ -71,7 +71,13 @@ pub(super) fn read(text: &str) -> Result<Sitemap, Error> {
     while entries.len() < MAX_ENTRIES && depth < MAX_DEPTH {
         match reader.read_event() {
             Ok(Event::Start(tag)) if name(&tag) == format.entry_name() => {
-                entries.extend(read_entry(&mut reader, format, &tag));
+                while entries.len() < MAX_ENTRIES {
+                    let (entry, next_has_begun) = read_entry(&mut reader, format, &tag);
+                    entries.extend(entry);
+                    if !next_has_begun {
+                        break;
+                    }
+                }
             }
             Ok(Event::Start(_)) => depth += 1,
             Ok(Event::End(_)) => depth = depth.saturating_sub(1),
@@ -132,16 +138,19 @@ fn find_root(reader: &mut Reader<&[u8]>) -> Result<Format, Error> {
     Err(Error::Unrecognised)
 }
 
-/// Reads to the end of an entry. If the file ends first, the entry counts as long as its location is whole.
-fn read_entry(reader: &mut Reader<&[u8]>, format: Format, start: &BytesStart) -> Option<Entry> {
+/// Reads to the end of an entry, and says whether that was the start of the next. If the file ends
+/// first, the entry counts as long as its location is whole.
+fn read_entry(reader: &mut Reader<&[u8]>, format: Format, start: &BytesStart) -> (Option<Entry>, bool) {
     let (mut loc, mut modified, mut published) = (None, None, None);
-    let mut depth = 0;
-    while depth < MAX_DEPTH {
+    let mut open: Vec<BytesStart> = Vec::new();
+    let mut next_has_begun = false;
+    while open.len() < MAX_DEPTH && !next_has_begun {
         match reader.read_event() {
+            Ok(Event::Start(tag)) if open.is_empty() && tag.name() == start.name() => next_has_begun = true,
             Ok(Event::Start(tag)) => {
                 let is_extension = tag.name().prefix() != start.name().prefix();
-                let Some(field) = format.field(&name(&tag), is_extension).filter(|_| depth == 0) else {
-                    depth += 1;
+                let Some(field) = format.field(&name(&tag), is_extension).filter(|_| open.is_empty()) else {
+                    open.push(tag);
                     continue;
                 };
                 let Some(text) = read_text(reader) else { break };
@@ -153,16 +162,17 @@ fn read_entry(reader: &mut Reader<&[u8]>, format: Format, start: &BytesStart) ->
                     Field::Published => published = date::parse(&text),
                 }
             }
-            // By name too, so that a tag left open in a description does not swallow the next entries.
-            Ok(Event::End(tag)) if tag.name() == start.name() && (depth == 0 || format == Format::Rss) => {
-                break;
-            }
-            Ok(Event::End(_)) => depth = depth.saturating_sub(1),
+            // An end tag also closes what was left open inside it, such as `<br>` in a description.
+            Ok(Event::End(tag)) => match open.iter().rposition(|opened| opened.name() == tag.name()) {
+                Some(position) => open.truncate(position),
+                None if tag.name() == start.name() => break,
+                None => {}
+            },
             Ok(Event::Eof) | Err(_) => break,
             Ok(_) => {}
         }
     }
-    Some(Entry { loc: loc?, lastmod: modified.or(published) })
+    (loc.map(|loc| Entry { loc, lastmod: modified.or(published) }), next_has_begun)
 }
 
 /// The address in an Atom `link`, if it is the entry's page and not an enclosure or the like.

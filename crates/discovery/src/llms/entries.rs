@@ -55,6 +55,10 @@ pub(super) fn of_language<'a>(site: &Site<'a>, identity: &Identity, language: &L
     };
     let raw_titles = clean(|page| &page.title, MAX_RAW_TITLE_CHARS);
     let (titles, collections) = strip_boilerplate(&raw_titles, &steps, &identity.name);
+    let in_folders = tally(std::iter::zip(&steps, &titles).map(|(steps, title)| (folder_of(steps), *title)));
+    let is_distinct: Vec<bool> = std::iter::zip(&steps, &titles)
+        .map(|(steps, title)| in_folders[&(folder_of(steps), *title)] == 1)
+        .collect();
     let titles = Column::new(titles);
     let headings = clean(|page| &page.heading, MAX_TITLE_CHARS);
     let headings = Column::of(&headings);
@@ -70,7 +74,7 @@ pub(super) fn of_language<'a>(site: &Site<'a>, identity: &Identity, language: &L
             .filter(|url| url.len() <= MAX_URL_BYTES)?;
         let title = match steps.last() {
             None if !page.target.contains('?') => "Home".to_owned(),
-            name => choose_title(&titles, &headings, at, &identity.name)
+            name => choose_title(&titles, &headings, at, is_distinct[at], &identity.name)
                 .and_then(|title| text::line(title, MAX_TITLE_CHARS))
                 .unwrap_or_else(|| paths::words(name.unwrap_or(&&*page.target))),
         };
@@ -89,7 +93,7 @@ pub(super) fn of_language<'a>(site: &Site<'a>, identity: &Identity, language: &L
 
 /// Which pages may be lists of others: the home page, archives, and the first pages of folders.
 fn listings(steps: &[Vec<&str>]) -> Vec<bool> {
-    let folders: HashSet<&[&str]> = steps.iter().filter_map(|steps| Some(steps.split_last()?.1)).collect();
+    let folders: HashSet<&[&str]> = steps.iter().map(|steps| folder_of(steps)).collect();
     let is_archive = |steps: &[&str]| steps.iter().rev().skip(1).any(|step| paths::archive(step).is_some());
     steps.iter().map(|steps| steps.is_empty() || folders.contains(&steps[..]) || is_archive(steps)).collect()
 }
@@ -105,23 +109,23 @@ fn own_texts<'t>(texts: &'t [Option<String>], listings: &[bool]) -> Vec<Option<&
     (0..texts.len()).map(|at| everywhere.unique(at).or(outside_listings.unique(at))).collect()
 }
 
-/// The title, unless other pages have the same one and the heading tells them apart.
+fn folder_of<'s>(steps: &'s [&'s str]) -> &'s [&'s str] {
+    &steps[..steps.len().saturating_sub(1)]
+}
+
+/// The title, unless it is not distinct within its folder and the heading tells the pages apart.
 fn choose_title<'t>(
     titles: &Column<'t>,
     headings: &Column<'t>,
     at: usize,
+    is_distinct: bool,
     site_name: &str,
 ) -> Option<&'t str> {
-    let own = |title: &&str| *title != site_name;
-    // A title on most pages is the template's, and says less than the path does.
-    let not_the_templates = |column: &Column<'t>| {
-        column.values[at]
-            .filter(|value| column.counts[value] < 3 || column.counts[value] * 2 < column.values.len())
-    };
-    [titles.unique(at), headings.unique(at), not_the_templates(titles), not_the_templates(headings)]
+    let title = titles.specific(at);
+    [title.filter(|_| is_distinct), headings.unique(at), title, headings.specific(at)]
         .into_iter()
         .flatten()
-        .find(own)
+        .find(|title| *title != site_name)
         .or(titles.unique(at))
 }
 
@@ -186,6 +190,11 @@ impl<'t> Column<'t> {
 
     fn of(values: &'t [Option<String>]) -> Self {
         Self::new(values.iter().map(Option::as_deref).collect())
+    }
+
+    /// The value, unless it is on most pages: the template's own says less than the path does.
+    fn specific(&self, at: usize) -> Option<&'t str> {
+        self.values[at].filter(|value| self.counts[value] < 3 || self.counts[value] * 2 < self.values.len())
     }
 
     fn unique(&self, at: usize) -> Option<&'t str> {

@@ -11,12 +11,13 @@ const MAX_GIVEN_SUMMARY_CHARS: usize = 1_000;
 /// The pages nearest to the home page, which are enough to show what the site calls itself.
 const SAMPLE: usize = 200;
 const ABOUT_PAGES: [&str; 3] = ["about", "about-us", "preface"];
-const NOTICES: [&str; 8] = [
+const NOTICES: [&str; 9] = [
     "©",
     "Copyright ©",
     "Copyright (c)",
     "Copyright 19",
     "Copyright 20",
+    "Last updated",
     "There is no excerpt because",
     "Your email address will not be published",
     "You need to enable JavaScript",
@@ -94,7 +95,14 @@ fn name_from_pages<'a>(home: Option<&'a Page>, sample: &'a [Page]) -> Option<&'a
 
 /// The home page's description or first paragraph; failing those, its tagline or what the About page says.
 fn summary_from(home: &Page, sample: &[Page], name: &str) -> Option<String> {
-    let paragraph = home.first_paragraph.as_deref().filter(|paragraph| !is_excerpt(paragraph, home, sample));
+    let paragraph = home.first_paragraph.as_deref().filter(|paragraph| {
+        // A lone question is a call to action, such as "Ready to start?".
+        let is_prompt = paragraph.ends_with('?') && !paragraph.contains(". ");
+        let is_title = paragraph
+            .strip_prefix(name)
+            .is_some_and(|rest| rest.split_whitespace().count() < 2 && rest.is_ascii());
+        !is_prompt && !is_title && !is_excerpt(paragraph, home, sample)
+    });
     let tagline = home.title.as_deref().and_then(|title| {
         Some(titles::without(title, name)).filter(|rest| *rest != title && rest.split(' ').count() > 2)
     });
@@ -125,7 +133,7 @@ fn is_excerpt(paragraph: &str, home: &Page, sample: &[Page]) -> bool {
         .any(|page| page.first_paragraph.as_ref().is_some_and(|other| other.starts_with(&start)))
 }
 
-/// Whether text is a template's notice, and no description of anything.
+/// Whether text is a template's notice or menu, and no description of anything.
 pub(super) fn is_notice(text: &str) -> bool {
-    NOTICES.iter().any(|notice| text.starts_with(notice))
+    NOTICES.iter().any(|notice| text.starts_with(notice)) || text.matches(" | ").count() >= 3
 }

@@ -164,7 +164,7 @@ impl<'a> Outline<'a> {
         groups.extend(self.families(&mut loose, depth));
         groups.sort_by_key(|group| (group.role, group.members.iter().min().copied()));
         if !loose.is_empty() {
-            order::by_numbering(&mut loose, &self.entries);
+            order::by_numbering(&mut loose, &self.entries, depth + 1);
             groups.insert(0, Group { depth: None, ..Group::new("", loose, Role::Loose) });
         }
         groups
@@ -192,7 +192,7 @@ impl<'a> Outline<'a> {
         members.sort_by_key(|entry| self.entries[*entry].steps.len() != depth);
         let introduction =
             members.first().map(|entry| &self.entries[*entry]).filter(|entry| entry.steps.len() == depth);
-        order::by_numbering(&mut members[usize::from(introduction.is_some())..], &self.entries);
+        order::by_numbering(&mut members, &self.entries, depth + 1);
 
         let collections = members.iter().filter_map(|entry| self.entries[*entry].collection.as_deref());
         let collection = most_common(collections).filter(|_| depth == 1).map(|(name, _)| name);
@@ -220,6 +220,7 @@ impl<'a> Outline<'a> {
         let mut families = Vec::new();
         for (head, mut members) in group_by(loose.iter().copied(), head) {
             if let Some(head) = head.filter(|_| members.len() + 1 >= MIN_FAMILY) {
+                order::by_numbering(&mut members, &self.entries, depth + 1);
                 members.insert(0, head);
                 families.push(Group { depth: None, ..self.folder(name(&head), members, depth + 1) });
             }

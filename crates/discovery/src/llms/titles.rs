@@ -67,7 +67,7 @@ pub(super) fn strip_common<'a>(
 
 /// Whether a title fits the first page of anything, and so names nothing.
 pub(super) fn is_generic(title: &str) -> bool {
-    const GENERIC: [&str; 9] = [
+    const GENERIC: [&str; 10] = [
         "home",
         "homepage",
         "home page",
@@ -75,6 +75,7 @@ pub(super) fn is_generic(title: &str) -> bool {
         "welcome",
         "overview",
         "introduction",
+        "foreword",
         "contents",
         "table of contents",
     ];

@@ -94,7 +94,11 @@ fn the_summary_is_about_the_site_and_not_a_post_or_a_notice() {
     };
     assert_eq!(summary("Pots from the valley."), "> Pots from the valley.");
     assert_eq!(summary("Today the kiln cracked, and we lost a week […]"), "> We make pots.");
-    assert_eq!(summary("Copyright © 2026 Kiln"), "> We make pots.");
+    for filler in
+        ["Copyright © 2026 Kiln", "Ready to order?", "Kiln Documentation", "Languages: de | en | fr | ja"]
+    {
+        assert_eq!(summary(filler), "> We make pots.");
+    }
 }
 
 #[test]
@@ -162,6 +166,8 @@ fn numbered_chapters_are_put_in_order_and_posts_are_not() {
     let pages =
         [page("/t/", "Course"), page("/t/x", "10. Last"), page("/t/y", "2. Next"), page("/t/z", "1. First")];
     assert_eq!(outline_of(&pages), ["#Course", "Course", "1. First", "2. Next", "10. Last"]);
+    let book = [page("/b/ch02-01-x", "Firing"), page("/b/old/ch00-y", "Old"), page("/b/ch01-09-z", "Clay")];
+    assert_eq!(outline_of(&book), ["#B", "Clay", "Old", "Firing"]);
     let posts = [page("/2026-02-b", "10 tips"), page("/2025-01-a", "5 tips")];
     assert_eq!(outline_of(&posts), ["#Pages", "10 tips", "5 tips"]);
 }
@@ -213,4 +219,19 @@ fn each_other_language_has_a_file_and_a_folder_decides_for_its_pages() {
         ["#Pages", "Home", "Prices", "Our IT team", "#Other languages", "French", "German"]
     );
     assert_eq!(outline(body(&files, "/llms/fr.txt")), ["#French", "Prix", "Not yet translated"]);
+}
+
+#[test]
+fn a_partly_translated_site_loses_its_name_in_both_languages() {
+    let title = |folder: &str, name: &str| match name {
+        "x" => format!("{folder} traduit - Le Four"),
+        _ => format!("{folder} {name} - Kiln"),
+    };
+    let pages: Vec<Page> = ["a", "b", "c"]
+        .iter()
+        .flat_map(|folder| {
+            ["x", "y", "z"].map(|name| page(&format!("/{folder}/{name}"), &title(folder, name)))
+        })
+        .collect();
+    assert_eq!(outline_of(&pages)[..4], ["#A", "a traduit", "a y", "a z"]);
 }

@@ -117,13 +117,8 @@ impl Converter {
     }
 
     fn pass_blocks_on(&mut self, last: bool, out: &mut String) {
-        let builder = self.reader.visitor();
-        builder.take_blocks().for_each(|block| self.chooser.add(block));
-        self.chooser.judge(&builder.facts, last);
-        if !self.chooser.kept.is_empty() {
-            self.output.write_blocks(&self.chooser.kept, &mut builder.facts, out);
-            self.chooser.kept.clear();
-        }
+        let (blocks, facts) = self.reader.visitor().output();
+        self.chooser.choose(blocks, facts, last, |kept, facts| self.output.write_blocks(kept, facts, out));
     }
 }
 
@@ -156,7 +151,7 @@ impl Output {
         *self.body_start.get_or_insert(self.bytes)
     }
 
-    fn write_blocks(&mut self, blocks: &[Block], facts: &mut Facts, out: &mut String) {
+    fn write_blocks(&mut self, blocks: &[&Block], facts: &mut Facts, out: &mut String) {
         if let Some(heading) = blocks.iter().find(|block| block.kind == Kind::Heading(1)) {
             facts.see_kept_heading(&heading.content.text);
         }
@@ -165,6 +160,7 @@ impl Output {
             self.first_paragraph =
                 text.map(|text| one_line(&facts.urls.publish(text), MAX_FIRST_PARAGRAPH_BYTES));
         }
+        out.reserve(blocks.iter().map(|block| block.content.weight()).sum());
         self.start_body(facts, out);
         self.measured(out, |output, out| {
             blocks.iter().for_each(|block| output.renderer.write(block, &facts.urls, out))

@@ -37,8 +37,12 @@ mod render;
 
 mod converter;
 mod facts;
+#[cfg(feature = "fit")]
+#[doc(hidden)]
+pub mod fit;
 mod options;
 mod page;
+mod scan;
 mod selector;
 mod text;
 mod tokens;
@@ -51,4 +55,4 @@ pub use selector::{Selector, SelectorError};
 pub use tokens::estimate_tokens;
 
 /// Changes whenever the same page and options may give different output. Suitable for an ETag.
-pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "-1");
+pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "-2");

@@ -1,8 +1,8 @@
 //! Follows the document's events, routes their text and cuts it into blocks.
 
-use super::classes::Hints;
-use super::code::{Code, is_line_numbers};
+use super::code::{Code, is_copy_label};
 use super::footnotes::Footnotes;
+use super::hints::Hints;
 use super::inline::{Inline, MarkKind, Style};
 use super::links::DoubtfulLink;
 use super::lists::Containers;
@@ -11,7 +11,7 @@ use super::media::Media;
 use super::position::{Place, Position, Zones};
 use super::table::Tables;
 use super::tabs::{MAX_LABEL_BYTES, Tabs};
-use super::writer::{Gap, SpanId, Writer};
+use super::writer::{Checkpoint, Gap, SpanId, Writer, gap_of_whitespace};
 use super::{Block, Kind};
 use crate::Options;
 use crate::facts::Facts;
@@ -73,6 +73,9 @@ pub enum Role {
         start: usize,
     },
     DoubtfulLink,
+    Button {
+        copies: bool,
+    },
     Quotation,
     Picture,
     TabLabel,
@@ -114,6 +117,8 @@ pub struct Builder {
     pub(super) code: Code,
     pub(super) math: Option<MathMl>,
     pub(super) doubtful_link: Option<DoubtfulLink>,
+    /// Where the current button began.
+    pub(super) button: Option<Checkpoint>,
     pub(super) captured: String,
     /// The language that an element at this depth named for the code inside it.
     pub(super) wrapper_language: Option<(usize, String)>,
@@ -142,6 +147,7 @@ impl Builder {
             code: Code::default(),
             math: None,
             doubtful_link: None,
+            button: None,
             captured: String::new(),
             wrapper_language: None,
             span: SpanId::default(),
@@ -153,9 +159,9 @@ impl Builder {
         }
     }
 
-    /// The blocks that have been finished since the last call.
-    pub fn take_blocks(&mut self) -> std::vec::Drain<'_, Block> {
-        self.tables.finished.drain(..)
+    /// The finished blocks, for the caller to take, and what is known of the page.
+    pub fn output(&mut self) -> (&mut Vec<Block>, &mut Facts) {
+        (&mut self.tables.finished, &mut self.facts)
     }
 
     /// Ends the last block, once every element is closed.
@@ -269,7 +275,7 @@ impl Builder {
     }
 
     fn emit(&mut self, block: Block) {
-        if !(block.place.zones.contains(Zones::GUTTER) && is_line_numbers(&block.content.text)) {
+        if !(block.place.zones.contains(Zones::BUTTON) && is_copy_label(&block.content.text)) {
             self.facts.see_block(&block);
             self.tables.add(block);
         }
@@ -326,6 +332,7 @@ impl Builder {
             Role::CodeLine { start } => self.code.end_line(start),
             Role::CodeGutter { start } => self.code.remove_gutter(start),
             Role::DoubtfulLink => self.close_doubtful_link(),
+            Role::Button { copies } => self.close_button(copies),
             Role::Quotation => self.prose("”"),
             Role::Ruby => self.prose(")"),
             Role::Picture => self.close_picture(),
@@ -357,6 +364,25 @@ impl Builder {
             },
             _ => {}
         }
+    }
+
+    /// Removes the label of a copy button, but not a command or a coupon that is itself such a button.
+    fn close_button(&mut self, copies: bool) {
+        let is_label = |text: &str| {
+            is_copy_label(text)
+                || copies
+                    && (text.starts_with("Cop") || !text.is_ascii())
+                    && !text.contains(char::is_numeric)
+                    && text.len() < 32
+        };
+        if let Some(start) = self
+            .button
+            .take()
+            .filter(|start| self.writer.text_since(start).is_some_and(|text| is_label(text.trim())))
+        {
+            self.writer.rewind(start);
+        }
+        self.writer.gap(Gap::Apart);
     }
 
     fn flush_then(&mut self, then: impl FnOnce(&mut Self)) {
@@ -450,6 +476,16 @@ impl Visitor for Builder {
             }
             Sink::Removed => self.facts.see_removed_text(text),
             Sink::Nowhere => {}
+        }
+    }
+
+    #[inline]
+    fn blank(&mut self, text: &str) {
+        if self.context.sink == Sink::Prose {
+            self.writer.gap(gap_of_whitespace(text));
+            self.seam = Gap::None;
+        } else {
+            self.text(text);
         }
     }
 

@@ -1,59 +1,20 @@
-//! Reads `class` and `id` values for the conventions of site generators and for the scorer's cues.
+//! Reads `class` and `id` values for hints at structure and for the scorer's cues.
 
-use bitflags::bitflags;
+use std::ops::Range;
 
-use crate::html::key;
+use super::hints::{CONVENTIONS, Hints, pair_key};
+use crate::scan::{self, key, key_in, spread};
 
-/// A word of a class, an id or a role, or an element's name, as a number.
+/// A word of a class, an id, a role or a text, as a number. An element's name has the complement.
 pub type Cue = u32;
 
-const MAX_CUES: usize = 10;
+const MAX_CUES: usize = 8;
 const CACHE_SLOTS: usize = 512;
-
-bitflags! {
-    /// What an element's classes say that it is.
-    #[derive(Clone, Copy, Default, PartialEq)]
-    pub struct Hints: u32 {
-        const GUTTER = 1;
-        const CODE_LINE = 1 << 1;
-        /// Holds lines of code without a `<pre>`.
-        const CODE_LINES = 1 << 2;
-        const LANGUAGE = 1 << 3;
-        const COPY = 1 << 4;
-        const PERMALINK = 1 << 5;
-        const SIGNATURE = 1 << 6;
-        const TAB_LABELS = 1 << 7;
-        const TAB_LABEL = 1 << 8;
-        const TAB_PANEL = 1 << 9;
-        const ADMONITION = 1 << 10;
-        const TITLE = 1 << 11;
-        const MATH = 1 << 12;
-        /// A drawing of a formula whose source is also in the page.
-        const MATH_COPY = 1 << 13;
-        const NOTE_REFERENCE = 1 << 14;
-        const NOTE_BACKLINK = 1 << 15;
-        const STRUCK = 1 << 16;
-        const APART = 1 << 17;
-        /// Lays out its children side by side.
-        const FLEX = 1 << 18;
-        const HIDDEN = 1 << 19;
-        const SCREEN_READER = 1 << 20;
-        const ICON_FONT = 1 << 21;
-        const EMOJI = 1 << 22;
-        const CHECK = 1 << 23;
-        const CROSS = 1 << 24;
-        const FAQ = 1 << 25;
-        const CHROME = 1 << 26;
-        const DOCS = 1 << 27;
-        const OVERLAY = 1 << 28;
-        const LABEL = 1 << 29;
-    }
-}
 
 #[derive(Clone, Copy, Default)]
 pub struct Classes {
     pub hints: Hints,
-    count: u8,
+    count: u32,
     cues: [Cue; MAX_CUES],
 }
 
@@ -69,6 +30,7 @@ impl Default for ClassCache {
 }
 
 impl ClassCache {
+    #[inline]
     pub fn read(&mut self, value: &str) -> &Classes {
         let hash = xxhash_rust::xxh3::xxh3_64(value.as_bytes());
         let slot = &mut self.slots[hash as usize % CACHE_SLOTS];
@@ -79,185 +41,78 @@ impl ClassCache {
     }
 }
 
+/// The cue of a word, in any case.
 pub fn cue(word: &str) -> Cue {
     cue_of_key(key(word))
 }
 
+#[inline]
 pub fn cue_of_key(key: u64) -> Cue {
-    (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as Cue
+    spread(key, Cue::BITS) as Cue
 }
 
-/// Calls `each` with the words of a name such as `post-body`, `postBody` or `post_body_3`.
+/// The words of a name such as `post-body`, `postBody` or `post_body_3`, as ranges of `bytes`.
+///
+/// A utility class with a variant or an arbitrary value, such as `md:hidden`, applies only at times and has
+/// none.
 #[inline]
-pub fn for_each_word<'a>(name: &'a str, mut each: impl FnMut(&'a str)) {
-    let bytes = name.as_bytes();
-    let mut at = 0;
-    while at < bytes.len() {
-        let start = at;
-        at += bytes[at..].iter().take_while(|byte| byte.is_ascii_uppercase()).count();
-        at += bytes[at..].iter().take_while(|byte| byte.is_ascii_lowercase()).count();
-        if at - start >= 2 {
-            each(&name[start..at]);
-        }
-        at += usize::from(at == start);
-    }
+pub fn words_of_name(bytes: &[u8], name: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let start = name.start;
+    let [lower, upper, colons, brackets] = scan::masks(bytes, name.clone(), |lanes| {
+        [lanes.within(b'a', b'z'), lanes.within(b'A', b'Z'), lanes.any_of([b':']), lanes.any_of([b'['])]
+    });
+    // A colon at the very end, as in `brush: python`, starts no variant.
+    let is_conditional = brackets != 0 || (colons.trailing_zeros() as usize) < name.len().min(64) - 1;
+    let letters = if is_conditional { 0 } else { lower | upper };
+    let humps = upper & lower << 1 & letters;
+    let words = scan::runs(letters & !(letters << 1) | humps, letters & !(letters >> 1) | humps >> 1);
+    words.map(move |word| start + word.start..start + word.end)
 }
 
 impl Classes {
     pub fn read(value: &str) -> Self {
+        let (bytes, conventions) = (value.as_bytes(), &*CONVENTIONS);
         let mut classes = Self::default();
-        // Utility classes with a variant or an arbitrary value, such as `md:hidden`, apply only at times.
-        for name in value
-            .split_ascii_whitespace()
-            .filter(|name| !name.bytes().any(|byte| matches!(byte, b':' | b'[')))
-        {
-            let (mut first, mut previous, mut hints) = (0, 0, Hints::empty());
-            for_each_word(name, |word| {
-                let word = key(word);
-                first = if first == 0 { word } else { first };
-                hints |= hints_of_words(previous, word);
-                previous = word;
-                classes.add(cue_of_key(word));
-            });
-            if !is_any(first, &const { keys(["has", "no", "not", "with", "without"]) }) {
-                classes.hints |= hints | hints_of_name(name) | hints_of_last_word(previous);
+        let mut start = 0;
+        while start < bytes.len() {
+            let name = start..scan::find(bytes, start, scan::Lanes::blank);
+            start = name.end + 1;
+            if name.is_empty() {
+                continue;
             }
-        }
-        if value.contains("brush:") {
-            classes.hints |= Hints::LANGUAGE;
+            let mut hints = conventions.get(key_in(bytes, name.clone())).whole;
+            let (mut previous, mut meaning) = (0, conventions.get(0));
+            for word in words_of_name(bytes, name) {
+                let key = key_in(bytes, word.clone());
+                if meaning.starts_pair {
+                    hints |= conventions.get(pair_key(previous, key)).anywhere;
+                }
+                meaning = conventions.get(key);
+                hints |= if previous == 0 { meaning.anywhere | meaning.first } else { meaning.anywhere };
+                previous = key;
+                classes.add(cue_of_key(key), word.len() > 1);
+            }
+            hints |= meaning.last;
+            classes.hints |= if hints.contains(Hints::INDIRECT) { Hints::empty() } else { hints };
         }
         classes
     }
 
-    fn add(&mut self, cue: Cue) {
-        if usize::from(self.count) < MAX_CUES && !self.cues().contains(&cue) {
-            self.cues[usize::from(self.count)] = cue;
-            self.count += 1;
+    #[inline]
+    fn add(&mut self, cue: Cue, is_wanted: bool) {
+        let is_known = self.cues.iter().fold(false, |found, &known| found | (known == cue));
+        if let Some(free) = self.cues.get_mut(self.count as usize) {
+            let is_new = is_wanted & !is_known;
+            *free = if is_new { cue } else { 0 };
+            self.count += u32::from(is_new);
         }
     }
 
-    pub fn cues(&self) -> &[Cue] {
-        &self.cues[..usize::from(self.count)]
-    }
-}
-
-const fn keys<const N: usize>(words: [&str; N]) -> [u64; N] {
-    let mut keys = [0; N];
-    let mut index = 0;
-    while index < N {
-        keys[index] = key(words[index]);
-        index += 1;
-    }
-    keys
-}
-
-#[inline(always)]
-fn is_any(word: u64, keys: &[u64]) -> bool {
-    keys.contains(&word)
-}
-
-/// Tests a word's key against literal words.
-macro_rules! is {
-    ($word:expr, $($literal:literal)|+) => { $($word == const { key($literal) })||+ };
-}
-
-/// What a word means wherever it stands in a class name, given the word before it.
-fn hints_of_words(previous: u64, word: u64) -> Hints {
-    match word {
-        _ if is!(word, "lineno" | "linenos" | "linenodiv" | "linenumber" | "gutter") => Hints::GUTTER,
-        _ if is!(word, "number" | "numbers" | "num") && is!(previous, "line" | "ln" | "blob") => {
-            Hints::GUTTER
-        }
-        _ if is!(word, "language" | "lang" | "highlight" | "hljs") => Hints::LANGUAGE,
-        _ if is!(word, "clipboard" | "copybtn" | "copybutton") => Hints::COPY,
-        _ if is!(word, "button" | "btn" | "code") && is!(previous, "copy") => Hints::COPY,
-        _ if is!(word, "headerlink" | "permalink" | "anchor" | "anchorjs") => Hints::PERMALINK,
-        _ if is!(word, "link") && is!(previous, "hash") => Hints::PERMALINK,
-        _ if is!(word, "backref" | "backrefs" | "backlink") => Hints::NOTE_BACKLINK,
-        _ if is!(word, "back") && is!(previous, "footnote") => Hints::NOTE_BACKLINK,
-        _ if is!(word, "footnote" | "noteref") => Hints::NOTE_REFERENCE,
-        _ if is!(word, "strikethrough" | "strikeout") => Hints::STRUCK,
-        _ if is!(word, "through") && is!(previous, "line" | "strike") => Hints::STRUCK,
-        _ if is!(word, "price") && is!(previous, "old" | "was") => Hints::STRUCK,
-        _ if is!(word, "old" | "was") && is!(previous, "price") => Hints::STRUCK,
-        _ if is!(word, "badge" | "chip" | "pill" | "btn" | "button") => Hints::APART,
-        _ if is!(word, "check" | "checkmark" | "tick") => Hints::CHECK,
-        _ if is!(word, "times" | "xmark" | "cross") => Hints::CROSS,
-        _ if is!(word, "faq" | "faqs" | "accordion") => Hints::FAQ,
-        _ if is!(word, "cookie" | "cookies" | "consent" | "gdpr" | "modal" | "popup") => Hints::OVERLAY,
-        _ => Hints::empty(),
-    }
-}
-
-/// What a class name means that ends in this word, as `site-footer` does.
-fn hints_of_last_word(word: u64) -> Hints {
-    match word {
-        _ if is!(word, "sidebar" | "footer" | "nav" | "navbar" | "navigation" | "menu" | "masthead") => {
-            Hints::CHROME
-        }
-        _ if is!(word, "breadcrumb" | "breadcrumbs" | "navheader" | "navfooter" | "sphinxsidebar") => {
-            Hints::CHROME
-        }
-        _ if is!(word, "line") => Hints::CODE_LINE,
-        _ if is!(word, "copy") => Hints::COPY,
-        _ => Hints::empty(),
-    }
-}
-
-/// What a whole class name means.
-fn hints_of_name(name: &str) -> Hints {
-    match name {
-        "ln" | "lnt" | "lnlinks" | "gl" | "rouge-gutter" | "crayon-nums" => Hints::GUTTER,
-        "cm-content" | "CodeMirror-code" | "js-file-line-container" | "syntaxhighlighter" | "view-lines" => {
-            Hints::CODE_LINES
-        }
-        "sourceCode" | "rust" => Hints::LANGUAGE,
-        "sig" => Hints::SIGNATURE,
-        "tabbed-labels" => Hints::TAB_LABELS,
-        "tabs__item" => Hints::TAB_LABEL,
-        "tab-pane" | "tabbed-block" | "tab-panel" | "tabs-panel" => Hints::TAB_PANEL,
-        "admonition" | "admonitionblock" | "theme-admonition" | "markdown-alert" | "callout"
-        | "custom-block" | "starlight-aside" | "notecard" => Hints::ADMONITION,
-        "admonition-title"
-        | "markdown-alert-title"
-        | "callout-title"
-        | "custom-block-title"
-        | "rubric"
-        | "starlight-aside__title"
-        | "sd-tab-label" => Hints::TITLE,
-        _ if name.starts_with("admonitionHeading") => Hints::TITLE,
-        "math" | "arithmatex" | "latex" => Hints::MATH,
-        "katex-html"
-        | "MathJax_Preview"
-        | "mwe-math-fallback-image-inline"
-        | "mwe-math-fallback-image-display" => Hints::MATH_COPY,
-        "fn" => Hints::NOTE_REFERENCE,
-        "reversefootnote" => Hints::NOTE_BACKLINK,
-        "strike" | "struck" => Hints::STRUCK,
-        "block" | "d-block" | "tag" => Hints::APART,
-        "label" => Hints::APART | Hints::LABEL,
-        "flex" | "inline-flex" | "d-flex" | "d-inline-flex" | "grid" => Hints::FLEX,
-        "hidden" | "hide" | "d-none" | "is-hidden" | "invisible" => Hints::HIDDEN,
-        "sr-only" | "visually-hidden" | "visuallyhidden" | "screen-reader-text" => Hints::SCREEN_READER,
-        _ if name.starts_with("material-icons") || name.starts_with("material-symbols") => Hints::ICON_FONT,
-        "emoji" | "twemoji" | "wp-smiley" => Hints::EMOJI,
-        "bi-x" | "bi-x-lg" | "lucide-x" | "icon-x" | "fa-close" | "icon-close" => Hints::CROSS,
-        "header" | "site-header" | "widget" | "widget-area" => Hints::CHROME,
-        "documentwrapper"
-        | "rst-content"
-        | "md-content"
-        | "theme-doc-markdown"
-        | "vp-doc"
-        | "sl-markdown-content"
-        | "markdown-section"
-        | "td-content"
-        | "bd-article"
-        | "rustdoc"
-        | "devsite-article-body"
-        | "doc-content"
-        | "docs-content"
-        | "main-page-content"
-        | "nextra-content" => Hints::DOCS,
-        _ => Hints::empty(),
+    /// Copies all the slots and then cuts them back, which needs no call to `memcpy`.
+    #[inline]
+    pub fn append_cues_to(&self, cues: &mut Vec<Cue>) {
+        let end = cues.len() + self.count as usize;
+        cues.extend_from_slice(&self.cues);
+        cues.truncate(end);
     }
 }

@@ -1,6 +1,7 @@
 //! Collects a code block: its lines as they are displayed, and its language.
 
-use super::classes::Hints;
+use super::hints::Hints;
+use super::{Block, Zones};
 use crate::html::{StartTag, Tag};
 
 /// A longer block is passed on in pieces.
@@ -110,6 +111,26 @@ pub fn is_line_numbers(text: &str) -> bool {
         && text
             .bytes()
             .all(|byte| byte.is_ascii_digit() || byte.is_ascii_whitespace() || matches!(byte, b':' | b'|'))
+}
+
+/// Adds a block to its neighbours, leaving out line numbers that stand just before or after code.
+pub fn push_without_gutter(blocks: &mut Vec<Block>, mut block: Block) {
+    let is_gutter =
+        |block: &Block| block.place.zones.contains(Zones::GUTTER) && is_line_numbers(&block.content.text);
+    if is_gutter(&block) && blocks.last().is_some_and(Block::is_code) {
+        return;
+    }
+    while let Some(gutter) = blocks.pop_if(|last| block.is_code() && is_gutter(last)) {
+        block.place.shared_depth = block.place.shared_depth.min(gutter.place.shared_depth);
+    }
+    blocks.push(block);
+}
+
+/// Whether a button with this text or name only copies something.
+pub fn is_copy_label(label: &str) -> bool {
+    const LABELS: [&str; 6] =
+        ["copy", "copied", "copied!", "copy code", "copy to clipboard", "copy code to clipboard"];
+    LABELS.iter().any(|known| label.eq_ignore_ascii_case(known))
 }
 
 /// The language that a code element, or a wrapper of one, names.

@@ -15,7 +15,8 @@ impl Footnotes {
     /// The label for a link to `id` that reads `text`, if it can be a footnote's.
     pub fn refer(&mut self, id: &str, text: &str) -> Option<String> {
         let text = text.trim_matches(['[', ']', '(', ')', ' ']);
-        if !(1..=12).contains(&text.len()) || !text.chars().all(char::is_alphanumeric) {
+        let longest = if text.contains(char::is_numeric) { 12 } else { 4 };
+        if !(1..=longest).contains(&text.len()) || !text.chars().all(char::is_alphanumeric) {
             return None;
         }
         if let Some(label) = self.label_by_id.get(id) {

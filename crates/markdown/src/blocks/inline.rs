@@ -1,6 +1,6 @@
 //! A block's content: plain text, with marks at offsets in it.
 
-use std::ops::Range;
+use smallvec::SmallVec;
 
 // Whitespace is collapsed to spaces, which leaves these characters free for structure.
 pub const LINE_BREAK: char = '\n';
@@ -41,18 +41,28 @@ pub enum MarkKind {
     },
 }
 
-#[derive(Clone, Debug)]
+/// Blocks are bounded, so their offsets fit 32 bits.
+#[derive(Clone, Copy, Debug)]
 pub struct Mark {
-    pub at: usize,
     pub kind: MarkKind,
-    value: Range<usize>,
+    at: u32,
+    value_start: u32,
+    value_end: u32,
+}
+
+impl Mark {
+    /// The offset in the text.
+    pub fn at(&self) -> usize {
+        self.at as usize
+    }
 }
 
 /// Opening and closing marks nest properly, and never enclose a cell's end.
 #[derive(Clone, Debug, Default)]
 pub struct Inline {
     pub text: String,
-    pub marks: Vec<Mark>,
+    /// Most blocks have no more than the two marks of a link.
+    pub marks: SmallVec<[Mark; 2]>,
     values: String,
     /// How much of the text is inside links.
     pub linked_bytes: usize,
@@ -79,13 +89,18 @@ impl Inline {
     }
 
     pub fn mark(&mut self, kind: MarkKind, value: &str) {
-        let start = self.values.len();
+        let value_start = self.values.len() as u32;
         self.values.push_str(value);
-        self.marks.push(Mark { at: self.text.len(), kind, value: start..self.values.len() });
+        self.marks.push(Mark {
+            kind,
+            at: self.text.len() as u32,
+            value_start,
+            value_end: self.values.len() as u32,
+        });
     }
 
     pub fn value(&self, mark: &Mark) -> &str {
-        &self.values[mark.value.clone()]
+        &self.values[mark.value_start as usize..mark.value_end as usize]
     }
 
     /// The description of the only image, if there is nothing else.
@@ -100,16 +115,17 @@ impl Inline {
 
     /// Whether one span of `style` covers everything.
     pub fn is_all(&self, style: Style) -> bool {
-        let first = |kind| self.marks.iter().find(|mark| mark.kind == kind).map(|mark| mark.at);
+        let first = |kind| self.marks.iter().find(|mark| mark.kind == kind).map(Mark::at);
         first(MarkKind::Open(style)) == Some(0) && first(MarkKind::Close(style)) == Some(self.text.len())
     }
 
     pub fn append(&mut self, other: &Self) {
-        let (text, values) = (self.text.len(), self.values.len());
+        let (text, values) = (self.text.len() as u32, self.values.len() as u32);
         self.marks.extend(other.marks.iter().map(|mark| Mark {
             at: mark.at + text,
             kind: mark.kind,
-            value: mark.value.start + values..mark.value.end + values,
+            value_start: mark.value_start + values,
+            value_end: mark.value_end + values,
         }));
         self.text.push_str(&other.text);
         self.values.push_str(&other.values);

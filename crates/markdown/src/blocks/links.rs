@@ -1,7 +1,7 @@
 //! Links, among them the permalinks of headings and the references to footnotes.
 
 use super::builder::{Builder, Role, Sink};
-use super::classes::Hints;
+use super::hints::Hints;
 use super::inline::{MarkKind, Style};
 use super::position::Zones;
 use super::writer::Checkpoint;
@@ -41,7 +41,7 @@ impl Builder {
         }
         let raised = self.writer.wants(Style::Superscript);
         let footnote = fragment.filter(|id| {
-            let is_marked = hints.contains(Hints::NOTE_REFERENCE) || self.context.in_note_reference;
+            let is_marked = hints.contains(Hints::FOOTNOTE) || self.context.in_note_reference;
             let is_named = ["fn", "ftn", "note"].iter().any(|part| id.contains(part));
             is_marked || tag.is("role", "doc-noteref") || tag.has("data-footnote-ref") || raised && is_named
         });

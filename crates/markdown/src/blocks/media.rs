@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::builder::Builder;
-use super::classes::Hints;
+use super::hints::Hints;
 use super::inline::{LINE_BREAK, MarkKind, Style};
 use super::position::Zones;
 use super::writer::Gap;
@@ -79,7 +79,8 @@ impl Builder {
         let from_picture = self.media.picture_source.take().map(Cow::Owned);
         let Some(source) = source(tag).or(from_picture) else { return self.tables.name_cell(&description) };
         let is_copy = self.position.zones.contains(Zones::NOSCRIPT) && self.media.last_source == source;
-        if is_copy || is_speck(tag) && !tag.has("data-src") {
+        let is_ornament = description.is_empty() && matches!(tag.number("width"), Some(..=32));
+        if is_copy || (is_speck(tag) || is_ornament) && !tag.has("data-src") {
             return;
         }
         source.as_ref().clone_into(&mut self.media.last_source);

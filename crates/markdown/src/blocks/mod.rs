@@ -4,6 +4,7 @@ mod builder;
 mod classes;
 mod code;
 mod footnotes;
+mod hints;
 mod inline;
 mod links;
 mod lists;
@@ -19,6 +20,9 @@ mod writer;
 use std::sync::Arc;
 
 pub use builder::Builder;
+#[cfg(feature = "fit")]
+pub use classes::words_of_name;
+pub use classes::{Cue, cue, cue_of_key};
 pub use inline::{CELL_END, Inline, LINE_BREAK, MarkKind, ROW_END, Style};
 pub use position::{Place, Zones};
 pub use trail::Step;
@@ -61,8 +65,12 @@ pub enum ContainerKind {
 }
 
 impl Block {
+    pub fn is_code(&self) -> bool {
+        matches!(self.kind, Kind::Code { .. })
+    }
+
     /// Roughly the memory that the block holds.
     pub fn weight(&self) -> usize {
-        size_of::<Self>() + self.content.weight() + size_of_val(self.place.cues.as_slice())
+        size_of::<Self>() + self.content.weight() + size_of_val(&*self.place.cues)
     }
 }

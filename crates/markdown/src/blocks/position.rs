@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use bitflags::bitflags;
 
-use super::classes::{ClassCache, Classes, Cue, Hints, cue, cue_of_key};
+use super::classes::{ClassCache, Classes, Cue, cue, cue_of_key};
+use super::hints::Hints;
 use super::trail::{Step, Trail};
 use crate::html::{StartTag, Tag};
+use crate::scan;
 use crate::selector::Matcher;
 use crate::{Options, Selector};
 
@@ -69,7 +71,7 @@ pub struct Place {
     /// How many of them are also around the block before it.
     pub shared_depth: usize,
     /// The cues of those elements, outermost first.
-    pub cues: Vec<Cue>,
+    pub cues: Arc<[Cue]>,
     /// Where the cues of the innermost few begin.
     pub near: usize,
     /// The innermost element, when explaining.
@@ -85,6 +87,8 @@ pub struct Position {
     pub zones: Zones,
     levels: Vec<Level>,
     cues: Vec<Cue>,
+    /// The cues of the last place, which its siblings share.
+    last_cues: Arc<[Cue]>,
     /// The least depth since the last content.
     low_water: usize,
     cache: ClassCache,
@@ -101,6 +105,7 @@ impl Position {
             zones: Zones::empty(),
             levels: Vec::with_capacity(32),
             cues: Vec::with_capacity(MAX_PLACE_CUES),
+            last_cues: Arc::default(),
             low_water: 0,
             cache: ClassCache::default(),
             controlled: String::new(),
@@ -156,7 +161,7 @@ impl Position {
         let mut hints = Hints::empty();
         if let Some(class) = tag.raw("class") {
             let classes = self.cache.read(class);
-            self.cues.extend_from_slice(classes.cues());
+            classes.append_cues_to(&mut self.cues);
             hints = classes.hints;
         }
         // The id of a section or heading is made of its title, which says nothing of its kind.
@@ -164,10 +169,12 @@ impl Position {
             && let Some(id) = tag.raw("id")
         {
             let classes = Classes::read(id);
-            self.cues.extend_from_slice(classes.cues());
-            hints |= classes.hints & (Hints::CHROME | Hints::OVERLAY | Hints::FAQ);
+            classes.append_cues_to(&mut self.cues);
+            hints |= classes.hints & (Hints::CHROME | Hints::OVERLAY | Hints::FAQ | Hints::DOCS);
         }
-        self.cues.extend([tag.raw("role"), tag.raw("itemprop")].into_iter().flatten().map(cue));
+        for word in [tag.raw("role"), tag.raw("itemprop")].into_iter().flatten() {
+            self.cues.push(cue(word));
+        }
         hints
     }
 
@@ -179,7 +186,7 @@ impl Position {
             Tag::Nav => Zones::NAV,
             Tag::Header if !in_content => Zones::HEADER,
             Tag::Footer if !in_content => Zones::FOOTER,
-            Tag::Aside if !hints.intersects(Hints::ADMONITION | Hints::NOTE_REFERENCE) => Zones::ASIDE,
+            Tag::Aside if !hints.intersects(Hints::ADMONITION | Hints::FOOTNOTE) => Zones::ASIDE,
             Tag::Form => Zones::FORM,
             Tag::Dialog => Zones::DIALOG,
             Tag::Noscript | Tag::Noframes => Zones::NOSCRIPT,
@@ -260,17 +267,27 @@ impl Position {
         self.trail.as_ref().and_then(Trail::current)
     }
 
-    pub fn here(&self) -> Place {
-        let skipped = self.cues.len().saturating_sub(MAX_PLACE_CUES);
-        let near = self.levels.iter().rev().take(3).next_back().map_or(0, |level| level.outer_cues);
+    pub fn here(&mut self) -> Place {
+        let (cues, near) = self.cues_at(self.depth());
         Place {
             zones: self.zones,
             depth: self.depth(),
             shared_depth: self.low_water,
-            cues: self.cues[skipped..].to_vec(),
-            near: near.saturating_sub(skipped),
+            cues,
+            near,
             step: self.step(),
         }
+    }
+
+    /// The cues of the outer `depth` elements, and where those of the innermost three begin.
+    fn cues_at(&mut self, depth: usize) -> (Arc<[Cue]>, usize) {
+        let cues_to = |depth: usize| self.levels.get(depth).map_or(self.cues.len(), |level| level.outer_cues);
+        let (end, near) = (cues_to(depth), cues_to(depth.saturating_sub(3)));
+        let skipped = end.saturating_sub(MAX_PLACE_CUES);
+        if *self.last_cues != self.cues[skipped..end] {
+            self.last_cues = self.cues[skipped..end].into();
+        }
+        (self.last_cues.clone(), near.saturating_sub(skipped))
     }
 
     /// Notes that content here belongs to the block whose place this is.
@@ -289,12 +306,8 @@ impl Position {
     }
 
     /// Moves a place out to the element that holds both its earlier content and the present one.
-    fn widen(&self, place: &mut Place) {
-        let cues_to = |depth: usize| self.levels.get(depth).map_or(self.cues.len(), |level| level.outer_cues);
-        let (end, near) = (cues_to(self.low_water), cues_to(self.low_water.saturating_sub(3)));
-        let skipped = end.saturating_sub(MAX_PLACE_CUES);
-        self.cues[skipped..end].clone_into(&mut place.cues);
-        place.near = near.saturating_sub(skipped);
+    fn widen(&mut self, place: &mut Place) {
+        (place.cues, place.near) = self.cues_at(self.low_water);
         place.depth = self.low_water;
         place.step = place.step.take().and_then(|step| step.ancestor(self.low_water));
     }
@@ -302,8 +315,13 @@ impl Position {
 
 fn hints_of_style(style: &str) -> Hints {
     let mut hints = Hints::empty();
-    for (property, value) in style.split(';').filter_map(|declaration| declaration.split_once(':')) {
-        let value = value.trim_ascii_start();
+    let mut start = 0;
+    while start < style.len() {
+        let colon = scan::find(style.as_bytes(), start, |lanes| lanes.any_of([b':']));
+        let end = scan::find(style.as_bytes(), colon, |lanes| lanes.any_of([b';']));
+        let (property, value) =
+            (&style[start..colon], style.get(colon + 1..end).unwrap_or_default().trim_ascii_start());
+        start = end + 1;
         hints |= match property.trim_ascii() {
             "display" if value.starts_with("none") => Hints::HIDDEN,
             "display" if value.starts_with("block") => Hints::APART,

@@ -1,8 +1,8 @@
 //! Decides what each element is, from its name, its ARIA role and its classes.
 
 use super::builder::{Builder, Role, Sink};
-use super::classes::Hints;
 use super::code;
+use super::hints::Hints;
 use super::inline::{Inline, MarkKind, Style};
 use super::math::MathMl;
 use super::position::Zones;
@@ -52,7 +52,7 @@ impl Builder {
             }
             // Markup inside what looked like TeX means that it has been typeset already.
             Sink::Captured if self.parent_hints().contains(Hints::MATH) => {
-                if hints.contains(Hints::LABEL) || tag.is("class", "eqno") {
+                if hints.contains(Hints::LABEL) {
                     return self.skip();
                 }
                 self.release_captured();
@@ -73,7 +73,7 @@ impl Builder {
     pub(super) fn open_removed(&mut self, tag: &StartTag) -> Role {
         if matches!(tag.tag(), Tag::Td | Tag::Th) && self.parent_tag() == Tag::Tr {
             self.flush();
-            self.tables.open_cell(tag);
+            self.tables.open_cell(tag, self.position.zones);
             return Role::Cell;
         }
         Role::Plain
@@ -108,7 +108,7 @@ impl Builder {
     fn open_in_code(&mut self, tag: &StartTag, hints: Hints) -> Role {
         let name = tag.tag();
         if matches!(name, Tag::Button | Tag::Svg | Tag::Iframe)
-            || hints.contains(Hints::COPY) && name != Tag::Code && !name.is_block()
+            || hints.contains(Hints::COPY) && matches!(name, Tag::A | Tag::Other)
         {
             return self.skip();
         }
@@ -153,12 +153,14 @@ impl Builder {
         if name.is_block() {
             return self.open_block(tag, hints);
         }
+        // Typesetters put a drawing of a formula, hidden from screen readers, right after its MathML.
+        if name == Tag::Span && tag.is("aria-hidden", "true") && self.writer.is_just_after(Style::Math) {
+            return self.skip();
+        }
         let role = self.open_inline(tag, hints);
         let is_apart = hints.intersects(Hints::APART | Hints::SCREEN_READER | Hints::HIDDEN | Hints::STRUCK)
-            || matches!(
-                name,
-                Tag::Button | Tag::Label | Tag::Option | Tag::Svg | Tag::Text | Tag::Input | Tag::Noscript
-            )
+            || matches!(name, Tag::Label | Tag::Option | Tag::Svg | Tag::Text | Tag::Input | Tag::Noscript)
+            || matches!(name, Tag::Del | Tag::S | Tag::Strike)
             || tag.has("hidden")
             || self.parent_hints().contains(Hints::FLEX) && !matches!(name, Tag::Sub | Tag::Sup);
         if is_apart && role == Role::Plain {
@@ -179,26 +181,19 @@ impl Builder {
     /// Structures that HTML has no element for.
     fn open_by_convention(&mut self, tag: &StartTag, hints: Hints) -> Option<Role> {
         let (name, aria) = (tag.tag(), tag.raw("role").unwrap_or_default());
-        let is_control = name == Tag::Button
-            || aria == "button"
-            || name == Tag::Other && tag.written_name().contains("copy");
-        if hints.contains(Hints::COPY) && is_control
-            || hints.contains(Hints::ICON_FONT) && !self.tables.in_cell()
+        if hints.contains(Hints::ICON_FONT) && !self.tables.in_cell()
             || hints.contains(Hints::SCREEN_READER) && self.context.in_permalink
-            || hints.intersects(Hints::NOTE_BACKLINK | Hints::LABEL)
+            || hints.intersects(Hints::BACKLINK | Hints::LABEL)
                 && self.context.in_footnote
                 && name != Tag::Div
         {
             return Some(self.skip());
         }
-        if hints.contains(Hints::GUTTER) {
+        // Beside a language, the class only asks a script to add line numbers.
+        if hints.contains(Hints::GUTTER) && !hints.contains(Hints::LANGUAGE) {
             self.position.zones |= Zones::GUTTER;
         }
-        if hints.contains(Hints::GUTTER) && (name == Tag::Pre || hints.contains(Hints::LANGUAGE)) {
-            // Here the class asks a script for line numbers, and the element holds the code.
-            self.position.zones -= Zones::GUTTER;
-        }
-        self.context.in_note_reference |= name == Tag::Sup && hints.contains(Hints::NOTE_REFERENCE);
+
         let toggles_tab = [tag.raw("data-toggle"), tag.raw("data-bs-toggle")]
             .iter()
             .any(|kind| matches!(kind, Some("tab" | "pill")));
@@ -234,7 +229,7 @@ impl Builder {
         if hints.contains(Hints::CODE_LINES) {
             return Some(self.open_code_element(tag, hints));
         }
-        if (hints.contains(Hints::ADMONITION) || aria == "note" && !hints.contains(Hints::NOTE_REFERENCE))
+        if (hints.contains(Hints::ADMONITION) || aria == "note" && !hints.contains(Hints::FOOTNOTE))
             && matches!(name, Tag::Div | Tag::Aside | Tag::Section)
         {
             self.position.zones |= Zones::NOTE;
@@ -271,6 +266,7 @@ impl Builder {
 
     fn open_heading(&mut self, level: u8) -> Role {
         self.flush();
+        self.writer.forget(Style::Strong);
         self.context.heading = level;
         Role::Block
     }
@@ -354,7 +350,7 @@ impl Builder {
                 Role::Row
             }
             Tag::Td | Tag::Th => {
-                self.tables.open_cell(tag);
+                self.tables.open_cell(tag, self.position.zones);
                 self.offer_cell_name(tag, Hints::empty());
                 Role::Cell
             }
@@ -375,7 +371,10 @@ impl Builder {
             Tag::Em | Tag::I => Style::Emphasis,
             Tag::Del | Tag::S | Tag::Strike => Style::Struck,
             Tag::Sub => Style::Subscript,
-            Tag::Sup => Style::Superscript,
+            Tag::Sup => {
+                self.context.in_note_reference |= hints.contains(Hints::FOOTNOTE) || tag.has("data-fn");
+                Style::Superscript
+            }
             Tag::Code
                 if tag
                     .raw("style")
@@ -403,6 +402,16 @@ impl Builder {
             Tag::Iframe | Tag::Frame | Tag::Embed | Tag::Object | Tag::Video | Tag::Audio | Tag::Source => {
                 self.embed(tag, hints);
                 self.context.in_player = matches!(tag.tag(), Tag::Video | Tag::Audio);
+            }
+            Tag::Button => {
+                self.writer.gap(Gap::Apart);
+                self.button = Some(self.writer.checkpoint());
+                let name = tag.raw("aria-label").or_else(|| tag.raw("title")).unwrap_or_default();
+                return Role::Button {
+                    copies: hints.contains(Hints::COPY)
+                        || name.contains("clipboard")
+                        || code::is_copy_label(name),
+                };
             }
             Tag::Svg => self.context.in_svg = true,
             Tag::Math => {
@@ -433,8 +442,12 @@ impl Builder {
         let checked = tag.has("checked");
         if self.tables.in_cell() {
             self.tables.guess_cell_name(if checked { "☑" } else { "☐" });
-        } else if self.writer.content().is_empty() && self.containers.in_item() && !tag.has("name") {
+        } else if self.writer.content().is_empty()
+            && self.containers.in_item()
+            && (tag.has("disabled") || !tag.has("name") && !tag.has("id"))
+        {
             self.atom(MarkKind::Checkbox { checked }, "");
+            self.writer.gap(Gap::Space);
         }
     }
 

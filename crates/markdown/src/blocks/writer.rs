@@ -4,6 +4,7 @@
 //! space, and resume in the next block when an element spans several.
 
 use super::inline::{Inline, LINE_BREAK, MarkKind, Style};
+use crate::scan::{self, Lanes};
 use crate::text::{is_currency, is_unspaced};
 
 /// A link around a whole card is written on this many of its blocks at most.
@@ -75,6 +76,10 @@ impl Writer {
         self.gap == Gap::Break
     }
 
+    pub fn is_just_after(&self, style: Style) -> bool {
+        self.gap < Gap::SourceLine && self.written.last().is_some_and(|span| span.style == style)
+    }
+
     pub fn wants(&self, style: Style) -> bool {
         self.wanted.iter().any(|span| span.style == style)
     }
@@ -92,9 +97,8 @@ impl Writer {
     }
 
     pub fn start_link(&mut self, target: &str) -> SpanId {
-        self.wanted.retain(|span| span.style != Style::Link);
+        self.forget_link();
         target.clone_into(&mut self.wanted_target);
-        self.link_repeats = 0;
         self.start(Style::Link)
     }
 
@@ -130,7 +134,10 @@ impl Writer {
     pub fn atom(&mut self, kind: MarkKind, value: &str) {
         let wanted = self.wanted.clone();
         let raised = kind == MarkKind::FootnoteReference;
-        self.wanted.retain(|span| !(span.style.is_verbatim() || raised && span.style == Style::Superscript));
+        let is_bare = matches!(kind, MarkKind::Checkbox { .. });
+        self.wanted.retain(|span| {
+            !(is_bare || span.style.is_verbatim() || raised && span.style == Style::Superscript)
+        });
         self.settle(None, true);
         self.content.mark(kind, value);
         self.wanted = wanted;
@@ -174,12 +181,18 @@ impl Writer {
         self.written.clone_from(&self.wanted);
         self.spans_changed = false;
         if self.link_repeats > MAX_LINK_REPEATS {
-            self.forget_link();
+            self.wanted.retain(|span| span.style != Style::Link);
         }
     }
 
+    /// Ends a style before its element does.
+    pub fn forget(&mut self, style: Style) {
+        self.wanted.retain(|span| span.style != style);
+        self.spans_changed = true;
+    }
+
     fn forget_link(&mut self) {
-        self.wanted.retain(|span| span.style != Style::Link);
+        self.forget(Style::Link);
         self.link_repeats = 0;
     }
 
@@ -240,38 +253,34 @@ impl Writer {
     }
 }
 
-/// Bytes that are whitespace or control characters, or that may begin an invisible character.
-#[inline(always)]
-fn needs_a_look(byte: u8) -> bool {
-    byte <= b' ' || matches!(byte, 0x7f | 0xc2 | 0xe2 | 0xef)
-}
-
 /// The length of the leading words that are separated by single spaces.
 #[inline]
 fn plain_run(bytes: &[u8]) -> usize {
-    const LANES: usize = 16;
-    if bytes.first().is_none_or(|&byte| needs_a_look(byte)) {
-        return 0;
-    }
-    let stops = |byte: u8, next: u8| needs_a_look(byte) & ((byte != b' ') | needs_a_look(next));
     let mut at = 0;
-    // Without an early exit, this loop compiles to vector instructions.
-    while let Some(lanes) = bytes.get(at..=at + LANES)
-        && !(0..LANES).fold(false, |found, lane| found | stops(lanes[lane], lanes[lane + 1]))
-    {
-        at += LANES;
+    loop {
+        let lanes = Lanes::at(bytes, at);
+        // Whitespace, control characters, the first bytes of invisible ones, and what lies past the end.
+        let unusual = lanes.blank() | lanes.any_of([0x7f, 0xc2, 0xe2, 0xef]);
+        let lone_spaces = lanes.any_of([b' ']) & !(unusual >> 1) & !u32::from(at == 0);
+        // The last lane has no neighbour in view, and is looked at again.
+        let stops = unusual & !lone_spaces & 0x7fff;
+        if stops != 0 {
+            return at + stops.trailing_zeros() as usize;
+        }
+        at += 15;
     }
-    while at < bytes.len() && !stops(bytes[at], bytes.get(at + 1).copied().unwrap_or(0)) {
-        at += 1;
-    }
-    at
+}
+
+#[inline]
+pub fn gap_of_whitespace(text: &str) -> Gap {
+    if matches!(text.as_bytes(), [b'\n' | b'\r', ..]) { Gap::SourceLine } else { Gap::Space }
 }
 
 /// The length of the leading whitespace or character, and the gap that it makes if it does not show.
 fn classify(text: &str) -> (usize, Option<Gap>) {
-    let spaces = text.len() - text.trim_ascii_start().len();
+    let spaces = scan::find(text.as_bytes(), 0, |lanes| !lanes.any_of([b' ', b'\n', b'\t', b'\r']));
     if spaces > 0 {
-        return (spaces, Some(if text.starts_with(['\n', '\r']) { Gap::SourceLine } else { Gap::Space }));
+        return (spaces, Some(gap_of_whitespace(text)));
     }
     let first = text.chars().next().unwrap_or(' ');
     let gap = match first {

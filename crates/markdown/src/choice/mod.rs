@@ -1,18 +1,42 @@
 //! The choice of blocks: holds a window of them, and passes on those that are the page's content.
 
 mod explain;
+mod features;
+mod measures;
+mod model;
+mod outline;
 mod rules;
+mod window;
+
+use std::sync::Arc;
+
+use url::Url;
+
+pub use model::Model;
+#[cfg(feature = "fit")]
+pub use {
+    features::{FEATURE_COUNT, Features, Surroundings},
+    measures::measure,
+    model::{UNITS, text_words},
+    outline::Outline,
+};
 
 use crate::blocks::{Block, Zones};
 use crate::facts::Facts;
+use crate::text::has_token;
 use crate::{Content, Dropped, Options};
 use explain::Explanation;
+use rules::PageSoFar;
 
 /// A window is judged once its blocks weigh this much, or hold this much text.
 const WINDOW_WEIGHT: usize = 2 << 20;
 const WINDOW_TEXT_BYTES: usize = 128 * 1024;
 /// How much is held of a page in which `select` has not matched yet, or nothing has been kept yet.
-const MAX_RESERVE_WEIGHT: usize = 4 << 20;
+const MAX_HELD_WEIGHT: usize = 3 << 20;
+/// Enough for most pages, whose blocks are then never moved.
+const USUAL_BLOCKS: usize = 512;
+
+const UNSELECTED: Verdict = Verdict::Drop("outside `select`");
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Verdict {
@@ -28,32 +52,36 @@ enum Selection {
 }
 
 pub struct Chooser {
+    pub model: Arc<Model>,
     content: Content,
     selection: Selection,
-    window: Vec<Block>,
-    weight: usize,
-    text_bytes: usize,
-    /// Judged blocks that wait to learn whether `select` will match, or whether anything else is kept.
-    reserve: Vec<(Block, Verdict)>,
-    reserve_weight: usize,
+    /// The blocks that have a verdict come first, and the rest are the window.
+    blocks: Vec<Block>,
+    /// These wait to learn whether `select` will match, or whether anything else will be kept.
+    verdicts: Vec<Verdict>,
+    held_weight: usize,
+    window_weight: usize,
+    window_text_bytes: usize,
+    /// The page does not fit one window.
+    is_long: bool,
     has_kept_text: bool,
     explanation: Option<Explanation>,
-    pub kept: Vec<Block>,
 }
 
 impl Chooser {
     pub fn new(options: &Options) -> Self {
         Self {
+            model: Model::built_in(),
             content: options.content,
             selection: if options.select.is_some() { Selection::Awaited } else { Selection::Unset },
-            window: Vec::new(),
-            weight: 0,
-            text_bytes: 0,
-            reserve: Vec::new(),
-            reserve_weight: 0,
+            blocks: Vec::with_capacity(USUAL_BLOCKS),
+            verdicts: Vec::new(),
+            held_weight: 0,
+            window_weight: 0,
+            window_text_bytes: 0,
+            is_long: false,
             has_kept_text: false,
             explanation: options.explain.then(Explanation::default),
-            kept: Vec::new(),
         }
     }
 
@@ -61,67 +89,91 @@ impl Chooser {
         self.selection == Selection::Awaited
     }
 
-    pub fn add(&mut self, block: Block) {
-        if self.selection == Selection::Awaited && block.place.zones.contains(Zones::SELECTED) {
-            self.selection = Selection::Matched;
-            self.reserve.iter_mut().for_each(|(_, verdict)| *verdict = Verdict::Drop("outside `select`"));
+    /// Takes all of `blocks`, and calls `write` with the kept blocks that are now settled, if there are any.
+    pub fn choose(
+        &mut self,
+        blocks: &mut Vec<Block>,
+        facts: &mut Facts,
+        last: bool,
+        write: impl FnOnce(&[&Block], &mut Facts),
+    ) {
+        for block in blocks.iter() {
+            if self.selection == Selection::Awaited && block.place.zones.contains(Zones::SELECTED) {
+                self.selection = Selection::Matched;
+                self.verdicts.fill(UNSELECTED);
+            }
+            self.window_weight += block.weight();
+            self.window_text_bytes += block.content.text.len();
         }
-        self.weight += block.weight();
-        self.text_bytes += block.content.text.len();
-        self.window.push(block);
-    }
-
-    /// Judges the window if it is full, or if it is the `last`.
-    pub fn judge(&mut self, facts: &Facts, last: bool) {
-        if !last && self.weight < WINDOW_WEIGHT && self.text_bytes < WINDOW_TEXT_BYTES {
+        self.blocks.append(blocks);
+        if !last && self.window_weight < WINDOW_WEIGHT && self.window_text_bytes < WINDOW_TEXT_BYTES {
             return;
         }
-        let verdicts = self.verdicts(facts);
-        (self.weight, self.text_bytes) = (0, 0);
-        for (block, verdict) in self.window.drain(..).zip(verdicts) {
-            self.has_kept_text |= verdict == Verdict::Keep && !block.content.text.is_empty();
-            self.reserve_weight += block.weight();
-            self.reserve.push((block, verdict));
-        }
-        let is_settled =
-            self.selection == Selection::Matched || self.selection == Selection::Unset && self.has_kept_text;
-        if is_settled || last || self.reserve_weight > MAX_RESERVE_WEIGHT {
-            self.release();
+        self.is_long |= !last;
+        self.judge_window(facts);
+        let is_settled = match self.selection {
+            Selection::Unset => self.has_kept_text,
+            Selection::Awaited => false,
+            Selection::Matched => true,
+        };
+        if is_settled || last || self.held_weight > MAX_HELD_WEIGHT {
+            self.release(|kept| write(kept, facts));
         }
     }
 
-    fn verdicts(&mut self, facts: &Facts) -> Vec<Verdict> {
+    fn judge_window(&mut self, facts: &Facts) {
+        let window = &self.blocks[self.verdicts.len()..];
         let by_selection = |block: &Block| {
-            if block.place.zones.contains(Zones::SELECTED) {
-                Verdict::Keep
-            } else {
-                Verdict::Drop("outside `select`")
+            if block.place.zones.contains(Zones::SELECTED) { Verdict::Keep } else { UNSELECTED }
+        };
+        let verdicts = match self.content {
+            _ if self.selection == Selection::Matched => window.iter().map(by_selection).collect(),
+            Content::Full => vec![Verdict::Keep; window.len()],
+            Content::Main => {
+                let page = PageSoFar {
+                    title: facts.title(),
+                    is_documentation: facts.is_documentation,
+                    is_technical: facts.urls.page().is_some_and(is_like_a_manual),
+                    is_long: self.is_long,
+                };
+                rules::judge(window, &page, &self.model)
             }
         };
-        match self.content {
-            _ if self.selection == Selection::Matched => self.window.iter().map(by_selection).collect(),
-            Content::Full => vec![Verdict::Keep; self.window.len()],
-            Content::Main => rules::judge(&self.window, facts.is_documentation),
-        }
+        let is_kept_text = |(block, verdict): (&Block, &Verdict)| {
+            *verdict == Verdict::Keep && !block.content.text.is_empty()
+        };
+        self.has_kept_text |= window.iter().zip(&verdicts).any(is_kept_text);
+        self.verdicts.extend(verdicts);
+        self.held_weight += std::mem::take(&mut self.window_weight);
+        self.window_text_bytes = 0;
     }
 
-    fn release(&mut self) {
+    fn release(&mut self, write: impl FnOnce(&[&Block])) {
         // A page with text never converts to nothing.
-        let keep_all = !self.has_kept_text && self.selection != Selection::Matched;
-        self.reserve_weight = 0;
-        for (block, verdict) in self.reserve.drain(..) {
-            let verdict = if keep_all { Verdict::Keep } else { verdict };
-            if let Some(explanation) = &mut self.explanation {
-                explanation.add(&block, verdict);
-            }
-            if verdict == Verdict::Keep {
-                self.has_kept_text |= !block.content.text.is_empty();
-                self.kept.push(block);
-            }
+        if !self.has_kept_text && self.selection != Selection::Matched {
+            self.verdicts.fill(Verdict::Keep);
         }
+        let judged = self.blocks.iter().zip(&self.verdicts);
+        if let Some(explanation) = &mut self.explanation {
+            judged.clone().for_each(|(block, verdict)| explanation.add(block, *verdict));
+        }
+        let kept: Vec<&Block> =
+            judged.filter(|(_, verdict)| **verdict == Verdict::Keep).map(|(block, _)| block).collect();
+        if !kept.is_empty() {
+            write(&kept);
+        }
+        self.blocks.clear();
+        self.verdicts.clear();
+        self.held_weight = 0;
     }
 
     pub fn take_dropped(&mut self, facts: &Facts) -> Vec<Dropped> {
         self.explanation.take().map(|explanation| explanation.finish(facts)).unwrap_or_default()
     }
+}
+
+fn is_like_a_manual(url: &Url) -> bool {
+    const NAMES: &str = "api developer developers doc docs documentation handbook manual reference";
+    let subdomain = url.domain().and_then(|domain| domain.split('.').next());
+    url.path().split('/').take(3).chain(subdomain).any(|name| !name.is_empty() && has_token(NAMES, name))
 }

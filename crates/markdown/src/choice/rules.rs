@@ -1,15 +1,231 @@
-//! Judges blocks by the landmarks around them.
+//! Judges a window of blocks: by the scorer first, and then by the rules of what is never dropped.
+
+use std::ops::Range;
 
 use super::Verdict;
-use crate::blocks::{Block, Zones};
+use super::model::Model;
+use super::window::{CONTROLS, FURNITURE, MENUS, Window};
+use crate::blocks::{Block, Kind, Style, Zones};
 
-pub fn judge(blocks: &[Block], is_documentation: bool) -> Vec<Verdict> {
-    let has_main = blocks.iter().any(|block| block.place.zones.contains(Zones::MAIN));
-    let verdict = |zones: Zones| match zones {
-        _ if zones.contains(Zones::MAIN) && is_documentation => Verdict::Keep,
-        _ if zones.intersects(Zones::LANDMARKS) => Verdict::Drop("in a header, footer, menu or sidebar"),
-        _ if has_main && !zones.contains(Zones::MAIN) => Verdict::Drop("outside the main element"),
-        _ => Verdict::Keep,
-    };
-    blocks.iter().map(|block| verdict(block.place.zones)).collect()
+/// A page with fewer words than this gives the scorer too little to go by, and dropping gains little.
+const SMALL_PAGE_WORDS: f32 = 120.0;
+/// A main element with fewer words than this beside its menus exists for those menus.
+const BARE_PAGE_WORDS: f32 = 30.0;
+/// A content area with more than this share of its words in links is a list of links.
+const LIST_OF_LINKS_SHARE: f32 = 0.6;
+/// A price is kept with the card around it, since it means nothing without its product's name.
+const MAX_CARD_WORDS: f32 = 60.0;
+const MAX_QUESTION_WORDS: f32 = 30.0;
+/// A heading with this many more wrappers than it shares with some text does not stand over that text.
+const MAX_HEADING_WRAPPERS: usize = 4;
+
+/// What is known of the page beyond the window.
+pub struct PageSoFar<'a> {
+    pub title: &'a str,
+    /// It names a documentation generator.
+    pub is_documentation: bool,
+    /// Its URL is like a manual's.
+    pub is_technical: bool,
+    /// It does not fit one window.
+    pub is_long: bool,
+}
+
+pub fn judge(blocks: &[Block], page: &PageSoFar, model: &Model) -> Vec<Verdict> {
+    let mut window = Window::score(blocks, page.title, model);
+    window.keep_documentation(page);
+    window.keep_plain_pages(page);
+    window.keep_structures();
+    window.keep_answers();
+    window.keep_prices();
+    window.keep_between();
+    window.keep_headings();
+    window.settle_wordless_blocks();
+    window.verdicts()
+}
+
+impl Window<'_> {
+    fn is_heading(&self, index: usize) -> bool {
+        matches!(self.blocks[index].kind, Kind::Heading(_))
+    }
+
+    /// Every word of a manual's main element matters, its tables of contents and indexes too.
+    fn keep_documentation(&mut self, page: &PageSoFar) {
+        let marked = self.extent(Zones::DOCS);
+        if !page.is_documentation && marked.is_none() {
+            return;
+        }
+        let (main, body) =
+            (self.extent(Zones::MAIN), if marked.is_some() { Zones::DOCS } else { Zones::empty() });
+        for index in self.all() {
+            let in_body = self.blocks[index].place.zones.contains(body);
+            let is_plain = !self.is_in(index, FURNITURE | CONTROLS);
+            self.kept[index] = match &main {
+                Some(main) if main.contains(&index) => in_body || is_plain,
+                Some(_) => is_plain && self.kept[index] && self.measures[index].words > BARE_PAGE_WORDS,
+                None if in_body => !self.is_in(index, FURNITURE),
+                None => self.kept[index],
+            };
+        }
+    }
+
+    /// Keeps all that is not furniture on pages that are small, long, technical or lists of links.
+    fn keep_plain_pages(&mut self, page: &PageSoFar) {
+        let area = if self.has_main { self.area.clone() } else { self.all() };
+        let is_plain = |window: &Self, index| !window.is_in(index, FURNITURE);
+        let plain = self.words_where(area.clone(), |index| is_plain(self, index));
+        let linked = self
+            .words_where(area.clone(), |index| is_plain(self, index) && self.measures[index].linked > 0.5);
+        let is_small = plain < SMALL_PAGE_WORDS;
+        let is_text = |window: &Self, index: usize| {
+            // A heading over furniture, such as that of a comment form, goes with it.
+            let is_orphan =
+                window.is_heading(index) && index + 1 < window.blocks.len() && !is_plain(window, index + 1);
+            is_plain(window, index)
+                && !is_orphan
+                && (is_small || !window.is_in(index, Zones::FORM | CONTROLS))
+        };
+        if is_small || page.is_long || linked > LIST_OF_LINKS_SHARE * plain {
+            self.keep_where(area.clone(), is_text);
+        } else if page.is_technical || self.blocks[self.area.clone()].iter().any(Block::is_code) {
+            self.keep_where(self.area.clone(), is_text);
+        }
+        let menus = Zones::NAV | Zones::CHROME;
+        let is_menu =
+            |window: &Self, index| window.is_in(index, menus) && !window.is_in(index, FURNITURE - menus);
+        let in_menus = self.words_where(area.clone(), |index| is_menu(self, index));
+        let has_prose = area.clone().any(|index| self.kept[index] && self.measures[index].ends_sentence);
+        let is_bare = plain < BARE_PAGE_WORDS && (self.has_main || plain == 0.0);
+        if is_bare && !has_prose && in_menus > plain || self.has_main && in_menus > 10.0 * plain.max(5.0) {
+            self.keep_where(area, is_menu);
+        }
+    }
+
+    /// Code, data tables, tab panels, accordions, admonitions and footnotes.
+    fn keep_structures(&mut self) {
+        self.keep_where(self.all(), |window, index| {
+            window.is_in(index, Zones::STREAMED) && !window.is_in(index, FURNITURE)
+        });
+        self.keep_where(self.area.clone(), |window, index| match window.blocks[index].kind {
+            _ if window.is_in(index, MENUS) => false,
+            Kind::Code { .. } => true,
+            Kind::Table { .. } => window.measures[index].linked < 0.5 || !window.is_in(index, FURNITURE),
+            _ => {
+                window.is_in(index, Zones::NOTE | Zones::TAB | Zones::DISCLOSURE)
+                    && !window.is_in(index, FURNITURE | Zones::CONTROL)
+            }
+        });
+    }
+
+    /// A question that is kept or set off as one, and what follows it up to a heading or its element's end.
+    fn keep_answers(&mut self) {
+        let mut answer_depth = None;
+        for index in self.area.clone() {
+            let (block, measures) = (&self.blocks[index], &self.measures[index]);
+            answer_depth =
+                answer_depth.filter(|&depth| block.place.shared_depth >= depth && !self.is_heading(index));
+            if self.is_in(index, FURNITURE) {
+                continue;
+            }
+            self.kept[index] |= answer_depth.is_some() && !self.is_in(index, CONTROLS);
+            if !measures.is_question || measures.words > MAX_QUESTION_WORDS || index + 1 == self.area.end {
+                continue;
+            }
+            let is_set_off = self.is_heading(index)
+                || block.content.is_all(Style::Strong)
+                || self.is_in(index, Zones::BUTTON | Zones::CONTROL);
+            if (self.kept[index] || is_set_off) && !self.is_in(index + 1, FURNITURE | CONTROLS) {
+                self.kept[index] = true;
+                answer_depth = Some(self.blocks[index + 1].place.shared_depth);
+            }
+        }
+    }
+
+    fn keep_prices(&mut self) {
+        for index in self.area.clone() {
+            if self.measures[index].is_price && !self.is_in(index, MENUS) {
+                self.kept[index] = true;
+                self.keep_where(self.card(index), |window, index| {
+                    !window.is_in(index, MENUS | Zones::BUTTON)
+                });
+            }
+        }
+    }
+
+    /// The largest small element around a block, or else the block before it.
+    fn card(&self, index: usize) -> Range<usize> {
+        let groups = self.outline.around(index).map(|group| self.outline.groups[group].blocks.clone());
+        let is_small = |group: &Range<usize>| {
+            self.words.over(group) <= MAX_CARD_WORDS && group.len() as f32 <= MAX_CARD_WORDS
+        };
+        groups.take_while(is_small).last().unwrap_or(index.saturating_sub(1).max(self.area.start)..index)
+    }
+
+    /// Keeps the lists, figures and embeds that have kept blocks on both sides.
+    fn keep_between(&mut self) {
+        let mut last_kept = None;
+        for index in self.area.clone() {
+            if self.kept[index] {
+                let between = last_kept.map_or(0..0, |last| last + 1..index);
+                self.keep_where(between, |window, index| {
+                    !window.is_heading(index) && !window.is_in(index, FURNITURE | CONTROLS)
+                });
+                last_kept = Some(index);
+            } else {
+                let is_filling = self.is_in(index, Zones::LIST | Zones::EMBED | Zones::FIGURE)
+                    || self.measures[index].words == 0.0;
+                // A label over a list does not part it from the text before.
+                let is_label = self.is_heading(index) || self.blocks[index].content.text.ends_with(':');
+                last_kept = last_kept.filter(|_| is_filling || is_label);
+            }
+        }
+    }
+
+    /// Keeps each heading that has kept text in its section, and the page's headline.
+    fn keep_headings(&mut self) {
+        // Going backwards: headings above this level stand over kept text, with this many ancestors shared.
+        let (mut covering_level, mut shared_depth) = (0, usize::MAX);
+        for index in self.all().rev() {
+            let block = &self.blocks[index];
+            if let Kind::Heading(level) = block.kind {
+                let covers = level < covering_level
+                    && block.place.depth <= shared_depth.saturating_add(MAX_HEADING_WRAPPERS);
+                let is_headline = level == 1 && self.area.contains(&index);
+                let furniture = if level == 1 && self.measures[index].linked < 0.5 {
+                    FURNITURE - Zones::HEADER
+                } else {
+                    FURNITURE
+                };
+                self.kept[index] |= (covers || is_headline) && !self.is_in(index, furniture);
+                covering_level = if self.kept[index] { level } else { covering_level.min(level) };
+            } else if self.kept[index] && self.measures[index].words > 0.0 {
+                covering_level = u8::MAX;
+            }
+            shared_depth =
+                block.place.shared_depth.min(if self.kept[index] { usize::MAX } else { shared_depth });
+        }
+    }
+
+    /// An image goes with the text that is nearest to it in the tree, and a rule needs text on both sides.
+    fn settle_wordless_blocks(&mut self) {
+        let count = self.blocks.len();
+        let mut start = 0;
+        while let Some(first) = (start..count).find(|&index| self.measures[index].words == 0.0) {
+            let end = (first..count).find(|&index| self.measures[index].words > 0.0).unwrap_or(count);
+            let (before, after) = (first > 0 && self.kept[first - 1], self.kept.get(end) == Some(&true));
+            // The run is split where neighbours have the fewest ancestors in common.
+            let shared = |index: usize| self.blocks.get(index).map_or(0, |block| block.place.shared_depth);
+            let loosest = (first..=end).map(shared).min().unwrap_or(0);
+            let first_cut = (first..=end).find(|&index| shared(index) == loosest).unwrap_or(end);
+            let last_cut = (first..=end).rfind(|&index| shared(index) == loosest).unwrap_or(end);
+            for index in first..end {
+                self.kept[index] = if self.blocks[index].kind == Kind::Rule {
+                    before && after && (index == first || self.blocks[index - 1].kind != Kind::Rule)
+                } else {
+                    let is_with_kept_text = before && index < last_cut || after && index >= first_cut;
+                    self.kept[index] || is_with_kept_text && !self.is_in(index, FURNITURE | Zones::BUTTON)
+                };
+            }
+            start = end;
+        }
+    }
 }

@@ -152,8 +152,10 @@ impl Facts {
             "og:image" | "og:image:url" if content.len() <= MAX_VALUE_BYTES => self.image.offer(0, &content),
             "twitter:image" if content.len() <= MAX_VALUE_BYTES => self.image.offer(1, &content),
             "robots" => {
-                self.noindex |= has_token(&content, "noindex") || has_token(&content, "none");
-                self.nofollow |= has_token(&content, "nofollow") || has_token(&content, "none");
+                // After a colon, as in `max-image-preview: none`, it is a value and not a directive.
+                let none = content.split(',').any(|directive| directive.trim().eq_ignore_ascii_case("none"));
+                self.noindex |= none || has_token(&content, "noindex");
+                self.nofollow |= none || has_token(&content, "nofollow");
             }
             "generator" => self.is_documentation |= is_documentation_generator(&content),
             // One in `<noscript>` sends browsers without scripts to a notice, while others see this page.
@@ -195,6 +197,10 @@ impl Facts {
                 .map(|title| self.urls.publish(&one_line(&title, MAX_VALUE_BYTES)).into_owned());
             self.feeds.push(Feed { url, title });
         }
+    }
+
+    pub fn title(&self) -> &str {
+        self.title.get().unwrap_or_default()
     }
 
     pub fn see_title(&mut self, text: &str) {

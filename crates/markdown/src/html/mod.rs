@@ -7,7 +7,7 @@ mod start_tag;
 mod tokenizer;
 mod tree;
 
-pub use names::{Tag, key};
+pub use names::Tag;
 pub use start_tag::StartTag;
 pub use tree::Visitor;
 

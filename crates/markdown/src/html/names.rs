@@ -1,21 +1,6 @@
 //! Element names, and what the HTML standard says about each.
 
-/// Folds a name into a number, ignoring ASCII case. Names of up to nine characters never collide.
-#[inline(always)]
-pub const fn key(name: &str) -> u64 {
-    let bytes = name.as_bytes();
-    let (mut key, mut index) = (0, 0);
-    while index < bytes.len() {
-        key = extend_key(key, bytes[index]);
-        index += 1;
-    }
-    key
-}
-
-#[inline(always)]
-pub const fn extend_key(key: u64, byte: u8) -> u64 {
-    key.rotate_left(7) ^ (byte | 0x20) as u64
-}
+use crate::scan::{key, spread};
 
 /// Has no content and no end tag.
 const VOID: u8 = 1;
@@ -67,17 +52,13 @@ tags! {
 pub const TAG_COUNT: usize = TAGS.len();
 const SLOTS: usize = 1024;
 
-const fn slot_of(key: u64) -> usize {
-    (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 54) as usize
-}
-
 /// An open-addressed table from a name's key to its tag.
 static BY_KEY: [Name; SLOTS] = {
     let mut table = [Name { key: 0, tag: Tag::Other }; SLOTS];
     let mut index = 1;
     while index < TAGS.len() {
         let key = key(TAGS[index].1);
-        let mut slot = slot_of(key);
+        let mut slot = spread(key, SLOTS.ilog2());
         while table[slot].key != 0 {
             slot = (slot + 1) % SLOTS;
         }
@@ -107,8 +88,8 @@ pub struct Name {
 impl Name {
     #[inline]
     pub fn from_key(key: u64) -> Self {
-        let mut slot = slot_of(key);
-        while BY_KEY[slot].key != key && BY_KEY[slot].key != 0 {
+        let mut slot = spread(key, SLOTS.ilog2());
+        while (BY_KEY[slot].key ^ key).min(BY_KEY[slot].key) != 0 {
             slot = (slot + 1) % SLOTS;
         }
         Self { key, tag: BY_KEY[slot].tag }

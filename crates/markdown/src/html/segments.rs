@@ -114,6 +114,7 @@ fn is_react_id(id: &str, kind: char) -> bool {
 
 impl StartTag<'_> {
     /// Whether this element wraps a streamed segment, which is hidden only until a script moves it.
+    #[inline]
     pub fn is_streamed_segment(&self) -> bool {
         (self.has("hidden") || self.tag().is_table_part() || matches!(self.tag(), Tag::Svg | Tag::Math))
             && self.raw("id").is_some_and(|id| is_react_id(id, 'S'))
@@ -322,6 +323,16 @@ impl<S: TokenSink> TokenSink for Segments<S> {
         } else {
             self.sink.text(text);
         }
+    }
+
+    #[inline]
+    fn plain_text(&mut self, text: &str) {
+        if self.is_recording() { self.recording.push_html(text) } else { self.sink.plain_text(text) }
+    }
+
+    #[inline]
+    fn blank(&mut self, text: &str) {
+        if self.is_recording() { self.recording.push_html(text) } else { self.sink.blank(text) }
     }
 
     fn raw_text(&mut self, text: &str) {

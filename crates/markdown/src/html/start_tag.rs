@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::names::{Name, Tag, extend_key, key};
+use super::names::{Name, Tag};
+use crate::scan::{self, key, key_in, spread};
 
 /// Longer values are inline images and serialised state. They read as empty.
 pub const MAX_VALUE_BYTES: usize = 16 * 1024;
@@ -34,46 +35,21 @@ const CUT: Unfinished = Unfinished { open_quote: None };
 
 #[inline(always)]
 const fn presence_bit(key: u64) -> u64 {
-    1 << (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58)
+    1 << spread(key, u64::BITS.ilog2())
 }
 
-const ENDS_TAG_NAME: u8 = 1;
-const ENDS_ATTRIBUTE_NAME: u8 = 2;
-
-static ENDS: [u8; 256] = {
-    let mut ends = [0; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        ends[byte] = match byte as u8 {
-            b'\t' | b'\n' | b'\x0c' | b'\r' | b' ' | b'/' | b'>' => ENDS_TAG_NAME | ENDS_ATTRIBUTE_NAME,
-            b'=' => ENDS_ATTRIBUTE_NAME,
-            _ => 0,
-        };
-        byte += 1;
-    }
-    ends
-};
-
-/// Reads a name whose first byte, at `start`, belongs to it whatever it is.
+/// The end of a name whose first byte, at `start`, belongs to it whatever it is.
 #[inline(always)]
-fn read_name(bytes: &[u8], start: usize, end: u8) -> Result<(u64, usize), Unfinished> {
-    let mut key = extend_key(0, *bytes.get(start).ok_or(CUT)?);
-    let mut at = start + 1;
-    loop {
-        let byte = *bytes.get(at).ok_or(CUT)?;
-        if ENDS[usize::from(byte)] & end != 0 {
-            return Ok((key, at));
-        }
-        key = extend_key(key, byte);
-        at += 1;
-    }
+fn name_end<const N: usize>(bytes: &[u8], start: usize, ends: [u8; N]) -> Result<usize, Unfinished> {
+    let end = scan::find(bytes, start + 1, |lanes| lanes.blank() | lanes.any_of(ends));
+    if end < bytes.len() { Ok(end) } else { Err(CUT) }
 }
 
 #[inline(always)]
 fn skip_spaces(bytes: &[u8], mut at: usize) -> Result<(u8, usize), Unfinished> {
     loop {
         let byte = *bytes.get(at).ok_or(CUT)?;
-        if !byte.is_ascii_whitespace() {
+        if byte > b' ' {
             return Ok((byte, at));
         }
         at += 1;
@@ -85,12 +61,21 @@ fn skip_spaces(bytes: &[u8], mut at: usize) -> Result<(u8, usize), Unfinished> {
 fn read_value(bytes: &[u8], after_equals: usize) -> Result<(Range<usize>, usize), Unfinished> {
     let (first, at) = skip_spaces(bytes, after_equals)?;
     if first == b'"' || first == b'\'' {
-        let length = memchr::memchr(first, &bytes[at + 1..]).ok_or(Unfinished { open_quote: Some(at) })?;
-        return Ok((at + 1..at + 1 + length, at + length + 2));
+        let end = scan::find(bytes, at + 1, |lanes| lanes.any_of([first]));
+        return if end < bytes.len() {
+            Ok((at + 1..end, end + 1))
+        } else {
+            Err(Unfinished { open_quote: Some(at) })
+        };
     }
     let length =
         bytes[at..].iter().position(|&byte| byte == b'>' || byte.is_ascii_whitespace()).ok_or(CUT)?;
     Ok((at..at + length, at + length))
+}
+
+fn decode(value: &str) -> Cow<'_, str> {
+    let is_plain = scan::find(value.as_bytes(), 0, |lanes| lanes.any_of([b'&'])) == value.len();
+    if is_plain { Cow::Borrowed(value) } else { htmlize::unescape_attribute(value) }
 }
 
 impl<'a> StartTag<'a> {
@@ -102,7 +87,8 @@ impl<'a> StartTag<'a> {
         attributes: &'a mut Vec<Attribute>,
     ) -> Result<Self, Unfinished> {
         let bytes = input.as_bytes();
-        let (name, mut at) = read_name(bytes, name_start, ENDS_TAG_NAME)?;
+        let mut at = name_end(bytes, name_start, [b'/', b'>'])?;
+        let name = key_in(bytes, name_start..at);
         let (mut present, mut self_closing) = (0, false);
         attributes.clear();
         loop {
@@ -122,8 +108,9 @@ impl<'a> StartTag<'a> {
                 at = start + 1;
                 continue;
             }
-            let (key, name_end) = read_name(bytes, start, ENDS_ATTRIBUTE_NAME)?;
-            let (next, next_at) = skip_spaces(bytes, name_end)?;
+            let end = name_end(bytes, start, [b'/', b'>', b'='])?;
+            let key = key_in(bytes, start..end);
+            let (next, next_at) = skip_spaces(bytes, end)?;
             let value;
             (value, at) = if next == b'=' { read_value(bytes, next_at + 1)? } else { (0..0, next_at) };
             if attributes.len() < MAX_ATTRIBUTES {
@@ -139,8 +126,7 @@ impl<'a> StartTag<'a> {
     }
 
     pub fn written_name(&self) -> &'a str {
-        let name = &self.source[1..];
-        &name[..name.bytes().position(|byte| ENDS[usize::from(byte)] & ENDS_TAG_NAME != 0).unwrap_or(0)]
+        &self.source[1..name_end(self.source.as_bytes(), 1, [b'/', b'>']).unwrap_or(1)]
     }
 
     /// An attribute's value as written, with any character references.
@@ -158,7 +144,7 @@ impl<'a> StartTag<'a> {
     /// An attribute's value, with character references decoded.
     #[inline(always)]
     pub fn get(&self, name: &str) -> Option<Cow<'a, str>> {
-        self.raw(name).map(htmlize::unescape_attribute)
+        self.raw(name).map(decode)
     }
 
     /// Like [`Self::get`], but a blank value counts as absent.

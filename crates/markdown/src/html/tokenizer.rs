@@ -7,8 +7,9 @@ use memchr::{memchr, memrchr};
 
 use super::names::{Name, Tag};
 use super::start_tag::{Attribute, MAX_VALUE_BYTES, StartTag};
+use crate::scan;
 
-/// A tag that is still unfinished at this length loses its remaining attributes.
+/// A tag that is still unfinished at this length loses its attributes so far.
 const MAX_TAG_BYTES: usize = 256 * 1024;
 /// Longer than any character reference, and than the name of any element that holds raw text.
 const LOOK_AHEAD: usize = 40;
@@ -18,6 +19,10 @@ pub trait TokenSink {
     fn end(&mut self, name: Name);
     /// Text as written, never cut inside a character reference.
     fn text(&mut self, text: &str);
+    /// Text that is known to hold no character reference.
+    fn plain_text(&mut self, text: &str);
+    /// Nothing but whitespace between two tags.
+    fn blank(&mut self, text: &str);
     /// A piece of a script, style or the like, in which references mean nothing.
     fn raw_text(&mut self, text: &str);
     /// One of the comments that React starts with `$` or `/$`.
@@ -32,9 +37,9 @@ enum State {
     /// In a doctype, a processing instruction or another construct that ends at `>`.
     Declaration,
     Raw(Tag, Escape),
-    /// Inside an overlong tag, of which the first `kept` bytes wait at the start of the buffer.
+    /// Inside an overlong value, whose tag waits in the `kept` bytes at the start of the buffer.
     Skipping {
-        until: u8,
+        quote: u8,
         kept: usize,
     },
 }
@@ -63,8 +68,8 @@ pub struct Tokenizer {
 impl Tokenizer {
     /// Reads `buffer`, and leaves in it what cannot be read until more is appended.
     pub fn feed(&mut self, buffer: &mut String, last: bool, sink: &mut impl TokenSink) {
-        if let State::Skipping { until, kept } = self.state {
-            let Some(length) = memchr(until, &buffer.as_bytes()[kept..]) else {
+        if let State::Skipping { quote, kept } = self.state {
+            let Some(length) = memchr(quote, &buffer.as_bytes()[kept..]) else {
                 return buffer.truncate(kept);
             };
             buffer.replace_range(kept..kept + length, "");
@@ -89,23 +94,21 @@ impl Tokenizer {
     }
 
     fn shorten_unfinished_tag(&mut self, buffer: &mut String) {
-        let (until, kept) = match self.open_quote {
-            Some(quote) if buffer.len() - quote > MAX_VALUE_BYTES + 1 || buffer.len() > MAX_TAG_BYTES => {
-                (buffer.as_bytes()[quote], quote + 1)
-            }
-            _ if buffer.len() > MAX_TAG_BYTES => (b'>', buffer.len()),
-            _ => return,
-        };
-        buffer.truncate(kept);
-        if kept > MAX_TAG_BYTES {
+        let is_overlong = buffer.len() > MAX_TAG_BYTES;
+        let cut_value =
+            self.open_quote.filter(|quote| is_overlong || buffer.len() - quote > MAX_VALUE_BYTES + 1);
+        let quote = cut_value.map(|at| buffer.as_bytes()[at]);
+        buffer.truncate(cut_value.unwrap_or(buffer.len()));
+        if buffer.len() > MAX_TAG_BYTES {
+            let awaits_value = buffer.trim_ascii_end().ends_with('=');
             let name = buffer.bytes().take(LOOK_AHEAD).skip(2).take_while(u8::is_ascii_alphanumeric).count();
             buffer.truncate(name + 2);
-            if until != b'>' {
-                buffer.push_str(" _=");
-                buffer.push(char::from(until));
-            }
+            buffer.push_str(if awaits_value { " _=" } else { " _" });
         }
-        self.state = State::Skipping { until, kept: buffer.len() };
+        if let Some(quote) = quote {
+            buffer.push(char::from(quote));
+            self.state = State::Skipping { quote, kept: buffer.len() };
+        }
     }
 
     fn data(&mut self, input: &str, last: bool, sink: &mut impl TokenSink) -> Step {
@@ -113,15 +116,10 @@ impl Tokenizer {
         let mut at = 0;
         loop {
             if bytes.get(at) != Some(&b'<') {
-                let found = memchr(b'<', &bytes[at..]);
-                let end = at + found.unwrap_or_else(|| settled_text(&bytes[at..], last));
-                if end > at {
-                    sink.text(&input[at..end]);
+                at = read_text(input, at, last, sink);
+                if bytes.get(at) != Some(&b'<') {
+                    return Step::Wait(at);
                 }
-                if found.is_none() {
-                    return Step::Wait(end);
-                }
-                at = end;
             }
             let name_start = match bytes[at + 1..] {
                 [first, ..] if first.is_ascii_alphabetic() => 1,
@@ -239,6 +237,26 @@ impl Tokenizer {
         self.state = if closed { State::Data } else { State::Raw(tag, escape) };
         if closed { Step::Continue(end) } else { Step::Wait(end) }
     }
+}
+
+/// Passes on the text from `start` up to a `<`, or as much of it as is settled, and returns where it ends.
+#[inline(always)]
+fn read_text(input: &str, start: usize, last: bool, sink: &mut impl TokenSink) -> usize {
+    let bytes = input.as_bytes();
+    let first = scan::find(bytes, start, |lanes| !lanes.any_of([b' ', b'\n', b'\t', b'\r']));
+    if bytes.get(first) == Some(&b'<') {
+        sink.blank(&input[start..first]);
+        return first;
+    }
+    let special = scan::find(bytes, first, |lanes| lanes.any_of([b'<', b'&']));
+    if bytes.get(special) != Some(&b'&') {
+        sink.plain_text(&input[start..special]);
+        return special;
+    }
+    let end =
+        special + memchr(b'<', &bytes[special..]).unwrap_or_else(|| settled_text(&bytes[special..], last));
+    sink.text(&input[start..end]);
+    end
 }
 
 fn starts_with_name(bytes: &[u8], tag: Tag) -> bool {

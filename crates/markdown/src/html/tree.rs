@@ -13,6 +13,8 @@ pub trait Visitor {
     fn close(&mut self);
     /// Text, with character references decoded.
     fn text(&mut self, text: &str);
+    /// Text that is all whitespace, as most between tags is.
+    fn blank(&mut self, text: &str);
     /// A piece of a script, style or the like.
     fn raw_text(&mut self, text: &str);
     /// The formatting element with `depth` ancestors has ended, while a block inside it stays open.
@@ -104,7 +106,7 @@ impl<V: Visitor> Tree<V> {
             }
             Rp | Rt => _ = self.close_any(&[Rp, Rt], |tag| tag == Ruby || tag.is_block()),
             Button | Select => _ = self.close_any(&[tag], Tag::is_scope),
-            A if self.is_open(A) => self.end_inline(Name::from_key(super::key("a"))),
+            A if self.is_open(A) => self.end_inline(Name::from_key(crate::scan::key("a"))),
             _ => {}
         }
         if tag.is_structural() {
@@ -186,6 +188,16 @@ impl<V: Visitor> TokenSink for Tree<V> {
 
     fn text(&mut self, text: &str) {
         self.visitor.text(&htmlize::unescape(text));
+    }
+
+    #[inline]
+    fn plain_text(&mut self, text: &str) {
+        self.visitor.text(text);
+    }
+
+    #[inline]
+    fn blank(&mut self, text: &str) {
+        self.visitor.blank(text);
     }
 
     fn raw_text(&mut self, text: &str) {

@@ -1,23 +1,16 @@
 //! Keeps a page's text from being read as Markdown or HTML, with as few backslashes as that takes.
 
-/// The bytes that may need a backslash wherever they stand.
-static IS_SPECIAL: [bool; 256] = {
-    let mut table = [false; 256];
-    let special = b"\\`*_[]<&~|";
-    let mut index = 0;
-    while index < special.len() {
-        table[special[index] as usize] = true;
-        index += 1;
-    }
-    table
-};
+use crate::scan;
 
 /// Writes a run of text. What stands before and after it is unknown, and so assumed to be the worst.
 pub fn write_text(text: &str, in_table: bool, out: &mut String) {
     let bytes = text.as_bytes();
     let (mut copied, mut at) = (0, 0);
-    while let Some(found) = bytes[at..].iter().position(|&byte| IS_SPECIAL[usize::from(byte)]) {
-        at += found;
+    loop {
+        at = scan::find(bytes, at, |lanes| lanes.any_of(*b"\\`*_[]<&~|"));
+        if at == bytes.len() {
+            return out.push_str(&text[copied..]);
+        }
         let (before, after) = (text[..at].chars().next_back(), text[at + 1..].chars().next());
         let between_spaces = before == Some(' ') && after == Some(' ');
         let is_harmless = match bytes[at] {
@@ -43,7 +36,6 @@ pub fn write_text(text: &str, in_table: bool, out: &mut String) {
         }
         at += 1;
     }
-    out.push_str(&text[copied..]);
 }
 
 fn may_be_reference(after_ampersand: &[u8]) -> bool {
@@ -120,9 +112,9 @@ pub fn write_tex(tex: &str, in_table: bool, out: &mut String) {
     }
 }
 
-/// Writes a link's target in parentheses.
+/// Ends a link's text, and writes its target.
 pub fn write_destination(url: &str, out: &mut String) {
-    out.push('(');
+    out.push_str("](");
     let is_special = |byte: u8| {
         (byte <= b' ') | matches!(byte, b'(' | b')' | b'<' | b'>' | b'\\' | b'|' | b'`' | b'"' | b';')
     };

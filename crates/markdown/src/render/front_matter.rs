@@ -28,7 +28,7 @@ pub fn write_front_matter(page: &Page, url: Option<&Url>, llms_txt: Option<&str>
         out.push_str("---\n\n");
     }
     if let Some(llms_txt) = llms_txt {
-        out.push_str("> For an index of this site, see [llms.txt]");
+        out.push_str("> For an index of this site, see [llms.txt");
         escape::write_destination(llms_txt, out);
         out.push_str(".\n\n");
     }

@@ -14,15 +14,48 @@ pub enum Setting {
     Table { columns: usize, has_header: bool },
 }
 
+/// A mark that will be written.
+struct Resolved<'a> {
+    at: usize,
+    kind: MarkKind,
+    /// An image's description or a footnote's label.
+    text: &'a str,
+    target: String,
+}
+
+/// The marks with their targets made absolute, and without the links and images that have no safe one.
+fn resolve<'a>(content: &'a Inline, urls: &Urls) -> Vec<Resolved<'a>> {
+    let mut marks: Vec<Resolved> = Vec::with_capacity(content.marks.len());
+    for mark in &content.marks {
+        let value = content.value(mark);
+        let (text, reference) = match mark.kind {
+            MarkKind::Close(Style::Link) => ("", Some(value)),
+            MarkKind::Image => {
+                value.split_once(LINE_BREAK).map_or(("", None), |(text, source)| (text, Some(source)))
+            }
+            _ => (value, None),
+        };
+        if let Some(target) = reference.map_or(Some(String::new()), |reference| urls.target(reference)) {
+            marks.push(Resolved { at: mark.at(), kind: mark.kind, text, target });
+        } else if mark.kind != MarkKind::Image
+            && let Some(open) = marks.iter().rposition(|mark| mark.kind == MarkKind::Open(Style::Link))
+        {
+            marks.remove(open);
+        }
+    }
+    marks
+}
+
 struct InlineWriter<'a> {
-    content: &'a Inline,
+    text: &'a str,
+    marks: &'a [Resolved<'a>],
     setting: Setting,
     urls: &'a Urls,
     out: &'a mut String,
     /// Where the current line's content begins in `out`.
     line_start: usize,
-    /// Where each open style's delimiter is in `out`, and the target if it is a link.
-    open: Vec<(usize, Option<String>)>,
+    /// Where each open style's delimiter is in `out`.
+    open: Vec<usize>,
     verbatim: Option<Style>,
     cells: usize,
     rows: usize,
@@ -33,8 +66,10 @@ pub fn write_inline(content: &Inline, setting: Setting, urls: &Urls, out: &mut S
         out.push_str("| ");
     }
     let line_start = out.len();
+    let marks = &resolve(content, urls);
     let mut writer = InlineWriter {
-        content,
+        text: &content.text,
+        marks,
         setting,
         urls,
         out,
@@ -45,7 +80,7 @@ pub fn write_inline(content: &Inline, setting: Setting, urls: &Urls, out: &mut S
         rows: 0,
     };
     let mut written = 0;
-    for (index, mark) in content.marks.iter().enumerate() {
+    for (index, mark) in marks.iter().enumerate() {
         writer.text(&content.text[written..mark.at]);
         writer.mark(index);
         written = mark.at;
@@ -134,7 +169,12 @@ impl InlineWriter<'_> {
             match char::from(text.as_bytes()[at]) {
                 CELL_END => self.end_cell(),
                 ROW_END => self.end_row(),
-                _ if in_table => self.out.push_str("<br>"),
+                _ if in_table => {
+                    // A table that was flattened into a cell leaves empty lines.
+                    self.out.truncate(self.out.trim_end_matches(' ').len().max(self.line_start));
+                    let is_last = text[at + 1..].starts_with(CELL_END);
+                    self.out.push_str(if is_last || self.out.len() == self.line_start { "" } else { "<br>" });
+                }
                 _ if self.setting == Setting::Heading => self.out.push(' '),
                 _ if self.out.len() == self.line_start => {}
                 _ => {
@@ -186,25 +226,22 @@ impl InlineWriter<'_> {
     }
 
     fn mark(&mut self, index: usize) {
-        let mark = &self.content.marks[index];
-        let value = self.content.value(mark);
+        let mark = &self.marks[index];
         match mark.kind {
-            MarkKind::Open(style) => self.open_style(style, index),
+            MarkKind::Open(Style::Link) => self.open_bracket(),
+            MarkKind::Close(Style::Link) => escape::write_destination(&mark.target, self.out),
+            MarkKind::Open(style) => self.open_style(style),
             MarkKind::Close(style) => self.close_style(style, index),
             MarkKind::Image => {
-                let (description, source) = value.split_once(LINE_BREAK).unwrap_or_default();
-                if let Some(source) = self.urls.target(source) {
-                    self.out.push_str("![");
-                    escape::write_text(&self.urls.publish(description), self.in_table(), self.out);
-                    self.out.push(']');
-                    escape::write_destination(&source, self.out);
-                }
+                self.out.push_str("![");
+                escape::write_text(&self.urls.publish(mark.text), self.in_table(), self.out);
+                escape::write_destination(&mark.target, self.out);
             }
             MarkKind::FootnoteReference => {
                 self.open_bracket();
-                self.out.extend(["^", value, "]"]);
+                self.out.extend(["^", mark.text, "]"]);
             }
-            MarkKind::Checkbox { checked } => self.out.push_str(if checked { "[x] " } else { "[ ] " }),
+            MarkKind::Checkbox { checked } => self.out.push_str(if checked { "[x]" } else { "[ ]" }),
         }
     }
 
@@ -215,34 +252,22 @@ impl InlineWriter<'_> {
         self.out.push('[');
     }
 
-    fn open_style(&mut self, style: Style, index: usize) {
-        let mut target = None;
-        if style == Style::Link {
-            let close =
-                self.content.marks[index..].iter().find(|mark| mark.kind == MarkKind::Close(Style::Link));
-            target = close.and_then(|close| self.urls.target(self.content.value(close)));
-            if target.is_some() {
-                self.open_bracket();
-            }
-        }
+    fn open_style(&mut self, style: Style) {
         // Two code spans that touch would be read as one with backticks inside.
         if style == Style::Code && self.out.ends_with('`') {
             self.out.push(' ');
         }
         self.verbatim = Some(style).filter(|style| style.is_verbatim());
-        self.open.push((self.out.len(), target));
+        self.open.push(self.out.len());
         let (delimiter, tag, _) = delimiters(style);
         self.out.push_str(if delimiter.is_empty() { tag } else { delimiter });
     }
 
     fn close_style(&mut self, style: Style, index: usize) {
-        let Some((start, target)) = self.open.pop() else { return };
+        let Some(start) = self.open.pop() else { return };
         let (delimiter, start_tag, end_tag) = delimiters(style);
         self.verbatim = None;
-        if let Some(target) = target {
-            self.out.push(']');
-            escape::write_destination(&target, self.out);
-        } else if delimiter.is_empty() {
+        if delimiter.is_empty() {
             self.out.push_str(end_tag);
         } else if style.is_verbatim() || self.can_delimit(start, delimiter, index) {
             self.out.push_str(delimiter);
@@ -261,21 +286,22 @@ impl InlineWriter<'_> {
         let inside = self.out[start + delimiter.len()..].trim_matches(sign);
         let before = &self.out[..start];
         // Delimiters that open together form one run. One that follows a closing run is read ambiguously.
-        let outer = self
-            .open
-            .last()
-            .map(|(outer, _)| *outer)
-            .filter(|&outer| before[outer..].chars().all(|c| c == sign));
+        let outer = self.open.last().copied().filter(|&outer| before[outer..].chars().all(|c| c == sign));
         let before = before[..outer.unwrap_or(start)].chars().next_back();
-        let at = self.content.marks[index].at;
-        let following = self.content.marks[index + 1..].iter().take_while(|mark| mark.at == at);
+        let at = self.marks[index].at;
+        let following = self.marks[index + 1..].iter().take_while(|mark| mark.at == at);
         let is_transparent =
             |kind| sign == '*' && matches!(kind, MarkKind::Close(Style::Strong | Style::Emphasis));
         let after = match following.map(|mark| mark.kind).find(|&kind| !is_transparent(kind)) {
             Some(_) => Some('['),
-            None => self.content.text[at..].chars().next(),
+            None => self.text[at..].chars().next(),
         };
-        before != Some(sign)
+        // After `***` has been closed in part, any delimiter that could close the rest does so.
+        let may_close_outer = outer.is_none()
+            && before.is_some_and(|before| !before.is_whitespace())
+            && self.open.iter().any(|&outer| self.out[outer..].starts_with("***"));
+        !may_close_outer
+            && before != Some(sign)
             && flanks(before, inside.chars().next())
             && flanks(after, inside.chars().next_back())
     }

@@ -1,5 +1,5 @@
 use super::{Combinator, Operator, SelectorError, Step, Test};
-use crate::html::key;
+use crate::scan::key;
 
 /// The matcher keeps one bit for each step.
 const MAX_STEPS: usize = u128::BITS as usize;

@@ -30,12 +30,14 @@ pub struct Grid {
     header: Option<Vec<Inline>>,
     /// The width of the table as last written.
     columns: usize,
+    /// A span is cut off here, since pages write `colspan="100"` to mean all that there is.
+    reach: usize,
     allowance: usize,
 }
 
 impl Default for Grid {
     fn default() -> Self {
-        Self { overhangs: Vec::new(), header: None, columns: 0, allowance: 16 * 1024 }
+        Self { overhangs: Vec::new(), header: None, columns: 0, reach: 0, allowance: 16 * 1024 }
     }
 }
 
@@ -53,6 +55,11 @@ impl Grid {
         place.shared_depth = places().next().map_or(table.depth, |first| first.shared_depth.min(table.depth));
         place.zones |=
             places().fold(Zones::empty(), |all, cell| all | cell.zones) & (Zones::SELECTED | Zones::STREAMED);
+        for row in &rows {
+            let before_last =
+                row.cells.iter().rev().skip(1).fold(0, |sum, cell| cell.columns.saturating_add(sum));
+            self.reach = self.reach.max(before_last.saturating_add(1)).min(MAX_SPANNED_COLUMNS);
+        }
         if self.header.is_none() {
             self.read_header(&mut rows, container);
         }
@@ -119,6 +126,9 @@ impl Grid {
 
     /// One value for each column that the row or a cell above it covers.
     fn spread(&mut self, row: Row, container: &Option<Arc<Container>>) -> Vec<Inline> {
+        if row.starts_group {
+            self.overhangs.clear();
+        }
         let is_banner = row.cells.len() == 1 && self.overhangs.iter().all(|overhang| overhang.rows == 0);
         let mut values = Vec::with_capacity(row.cells.len());
         for cell in row.cells {
@@ -126,7 +136,7 @@ impl Grid {
                 self.fill_from_above(&mut values);
             }
             let (first, rows) = (values.len(), cell.rows);
-            let end = first.saturating_add(cell.columns).min(MAX_SPANNED_COLUMNS).max(first + 1);
+            let end = first.saturating_add(cell.columns).min(self.reach).max(first + 1);
             let content = cell.into_inline(container);
             self.allowance = self.allowance.saturating_add(REPEAT_ALLOWANCE + content.weight());
             values.push(content);
@@ -217,8 +227,7 @@ impl Cell {
                 Kind::Code { .. } => append_code_lines(&mut value, &block.content.text),
                 Kind::Table { .. } => {
                     // Replacements of equal length keep the marks in place.
-                    block.content.text =
-                        block.content.text.replace("\t\r", " \n").replace([CELL_END, ROW_END], " ");
+                    block.content.text = block.content.text.replace(CELL_END, " ").replace(ROW_END, "\n");
                     value.append(&block.content);
                 }
                 _ => value.append(&block.content),

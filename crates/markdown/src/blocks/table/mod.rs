@@ -4,7 +4,7 @@ mod grid;
 
 use std::sync::Arc;
 
-use super::code::is_line_numbers;
+use super::code::{is_line_numbers, push_without_gutter};
 use super::{Block, Container, Kind, Place, Style, Zones};
 use crate::html::{StartTag, Tag};
 use crate::text::one_line;
@@ -21,6 +21,7 @@ const MAX_NESTING: usize = 2;
 struct Cell {
     blocks: Vec<Block>,
     is_header: bool,
+    is_selected: bool,
     columns: usize,
     rows: usize,
     /// The accessible name of an icon, for a cell without text.
@@ -32,6 +33,8 @@ struct Cell {
 struct Row {
     cells: Vec<Cell>,
     in_head: bool,
+    /// No cell spans from one `<thead>`, `<tbody>` or `<tfoot>` into the next.
+    starts_group: bool,
 }
 
 enum Purpose {
@@ -76,16 +79,14 @@ impl Tables {
     /// Adds a block to the innermost open cell of the outer `count` tables.
     fn add_within(&mut self, count: usize, block: Block) {
         let Some(index) = self.open[..count].iter().rposition(|table| table.cell.is_some()) else {
-            return self.finished.push(block);
+            return push_without_gutter(&mut self.finished, block);
         };
         let table = &mut self.open[index];
         table.row_weight += block.weight();
+        let Some(cell) = &mut table.cell else { return };
         // The owner asked for a part of a cell, which cannot stay in its row.
-        let is_singled_out = (block.place.zones - table.place.zones).contains(Zones::SELECTED)
-            && block.place.depth > table.place.depth + 3;
-        if let Some(cell) = &mut table.cell {
-            cell.blocks.push(block);
-        }
+        let is_singled_out = block.place.zones.contains(Zones::SELECTED) && !cell.is_selected;
+        push_without_gutter(&mut cell.blocks, block);
         if table.row_weight > MAX_ROW_WEIGHT || is_singled_out {
             self.make_layout(index);
         }
@@ -126,10 +127,11 @@ impl Tables {
         self.close_row();
         if let Some(table) = self.open.last_mut() {
             table.in_head = in_head;
+            table.row.starts_group = true;
         }
     }
 
-    pub fn open_cell(&mut self, tag: &StartTag) {
+    pub fn open_cell(&mut self, tag: &StartTag, zones: Zones) {
         self.close_cell();
         let Some(table) = self.open.last_mut().filter(|table| !matches!(table.purpose, Purpose::Layout))
         else {
@@ -138,6 +140,7 @@ impl Tables {
         let span = |html, aria| tag.number(html).or_else(|| tag.number(aria)).map_or(1, |span| span as usize);
         table.cell = Some(Cell {
             is_header: tag.tag() == Tag::Th || tag.is("role", "columnheader") || tag.is("role", "rowheader"),
+            is_selected: zones.contains(Zones::SELECTED),
             columns: span("colspan", "aria-colspan").max(1),
             // Zero means all the remaining rows.
             rows: Some(span("rowspan", "aria-rowspan")).filter(|&rows| rows > 0).unwrap_or(usize::MAX),
@@ -219,6 +222,10 @@ impl Cell {
         self.blocks.is_empty() && self.name.is_empty()
     }
 
+    fn has_code(&self) -> bool {
+        self.blocks.iter().any(Block::is_code)
+    }
+
     fn text_bytes(&self) -> usize {
         self.blocks.iter().map(|block| block.content.text.len()).sum()
     }
@@ -250,12 +257,19 @@ impl Row {
 impl Table {
     /// Removes a cell of line numbers that stands beside a code block.
     fn drop_gutter(&mut self) {
-        if let [row] = self.rows.as_mut_slice()
-            && let [numbers, code] = row.cells.as_slice()
-            && numbers.blocks.iter().all(|block| is_line_numbers(&block.content.text))
-            && matches!(code.blocks.as_slice(), [Block { kind: Kind::Code { .. }, .. }])
-        {
-            row.cells.remove(0);
+        let is_lone_row = self.rows.len() == 1;
+        for row in &mut self.rows {
+            let is_gutter = |block: &Block| {
+                is_line_numbers(&block.content.text)
+                    && (is_lone_row || block.place.zones.contains(Zones::GUTTER))
+            };
+            if let [numbers, code] = row.cells.as_slice()
+                && !numbers.blocks.is_empty()
+                && numbers.blocks.iter().all(is_gutter)
+                && code.has_code()
+            {
+                row.cells.remove(0);
+            }
         }
     }
 
@@ -265,7 +279,8 @@ impl Table {
         let has_header = self.rows.len() > 1 && self.rows.first().is_some_and(Row::is_header);
         let widest = self.rows.iter().map(filled).max().unwrap_or(0);
         if has_header {
-            return widest > 1 || cells().all(|cell| cell.blocks.len() <= 1 && cell.text_bytes() < 200);
+            return widest > 1
+                || cells().all(|cell| cell.blocks.len() <= 1 && cell.text_bytes() < 200 && !cell.has_code());
         }
         let is_lone_row = self.rows.iter().filter(|row| filled(row) > 0).count() == 1;
         let is_strip = is_lone_row && cells().any(|cell| cell.blocks.len() > 1 || cell.text_bytes() > 200);

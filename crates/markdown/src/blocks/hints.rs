@@ -1,0 +1,181 @@
+//! The class names by which site generators, highlighters and frameworks mark their structures.
+
+use std::sync::LazyLock;
+
+use bitflags::bitflags;
+
+use crate::scan::{key, spread};
+
+bitflags! {
+    /// What an element's classes say that it is.
+    #[derive(Clone, Copy, Default, PartialEq)]
+    pub struct Hints: u32 {
+        const GUTTER = 1;
+        const CODE_LINE = 1 << 1;
+        /// Holds lines of code without a `<pre>`.
+        const CODE_LINES = 1 << 2;
+        const LANGUAGE = 1 << 3;
+        const COPY = 1 << 4;
+        const PERMALINK = 1 << 5;
+        const SIGNATURE = 1 << 6;
+        const TAB_LABELS = 1 << 7;
+        const TAB_LABEL = 1 << 8;
+        const TAB_PANEL = 1 << 9;
+        const ADMONITION = 1 << 10;
+        const TITLE = 1 << 11;
+        const MATH = 1 << 12;
+        /// A drawing of a formula whose source is also in the page.
+        const MATH_COPY = 1 << 13;
+        const FOOTNOTE = 1 << 14;
+        const BACKLINK = 1 << 15;
+        const STRUCK = 1 << 16;
+        const APART = 1 << 17;
+        /// Lays out its children side by side.
+        const FLEX = 1 << 18;
+        const HIDDEN = 1 << 19;
+        const SCREEN_READER = 1 << 20;
+        const ICON_FONT = 1 << 21;
+        const EMOJI = 1 << 22;
+        const CHECK = 1 << 23;
+        const CROSS = 1 << 24;
+        const FAQ = 1 << 25;
+        const CHROME = 1 << 26;
+        const DOCS = 1 << 27;
+        const OVERLAY = 1 << 28;
+        const LABEL = 1 << 29;
+        /// The name describes a state or a neighbour, as `has-sidebar` does, and not the element.
+        const INDIRECT = 1 << 30;
+    }
+}
+
+/// Patterns for class names. `name` is a whole name. With `*` for any other words, `*word*` and `*two-words*`
+/// match anywhere in a name, `word*` at its start and `*word` at its end.
+const PATTERNS: &[(Hints, &str)] = &[
+    (Hints::INDIRECT, "has* no* not* with* without* *mode *enabled"),
+    (
+        Hints::GUTTER,
+        "*lineno* *linenos* *linenodiv* *linenumber* *gutter* *line-number* *line-numbers* *line-num* \
+         *ln-numbers* *blob-num* ln lnt lnlinks gl crayon-nums",
+    ),
+    (Hints::CODE_LINE, "*line"),
+    (Hints::CODE_LINES, "cm-content CodeMirror-code js-file-line-container syntaxhighlighter view-lines"),
+    (Hints::LANGUAGE, "language* lang* highlight* hljs brush* sourceCode rust"),
+    (Hints::COPY, "*clipboard* *copybtn* *copybutton* *copy*"),
+    (Hints::PERMALINK, "*headerlink* *permalink* *anchor* *anchorjs* *hash-link*"),
+    (Hints::SIGNATURE, "sig"),
+    (Hints::TAB_LABELS, "tabbed-labels"),
+    (Hints::TAB_LABEL, "tabs__item"),
+    (Hints::TAB_PANEL, "tab-pane tabbed-block tab-panel tabs-panel"),
+    (
+        Hints::ADMONITION,
+        "admonition admonitionblock theme-admonition markdown-alert callout custom-block starlight-aside \
+         notecard",
+    ),
+    (
+        Hints::TITLE,
+        "admonition-title *admonition-heading* markdown-alert-title callout-title custom-block-title rubric \
+         starlight-aside__title sd-tab-label",
+    ),
+    (Hints::MATH, "math arithmatex latex"),
+    (Hints::MATH_COPY, "katex-html MathJax_Preview *math-fallback*"),
+    (Hints::FOOTNOTE, "*footnote* *noteref*"),
+    (Hints::BACKLINK, "*backref* *backrefs* *backlink* *footnote-back* reversefootnote"),
+    (
+        Hints::STRUCK,
+        "*strikethrough* *strikeout* line-through text-decoration-line-through *strike-through* *old-price* \
+         *was-price* *price-old* *price-was* strike struck",
+    ),
+    (Hints::APART, "*badge* *chip* *pill* *btn* *button* block d-block tag label"),
+    (Hints::LABEL, "label eqno"),
+    (Hints::FLEX, "flex inline-flex d-flex d-inline-flex grid"),
+    (Hints::HIDDEN, "hidden hide d-none is-hidden invisible"),
+    (Hints::SCREEN_READER, "sr-only visually-hidden visuallyhidden screen-reader-text"),
+    (Hints::ICON_FONT, "*material-icons* *material-symbols*"),
+    (Hints::EMOJI, "emoji twemoji wp-smiley"),
+    (Hints::CHECK, "*check* *checkmark* *tick*"),
+    (Hints::CROSS, "*times* *xmark* *cross* bi-x bi-x-lg lucide-x icon-x fa-close icon-close"),
+    (Hints::FAQ, "*faq* *faqs* *accordion*"),
+    (Hints::OVERLAY, "*cookie* *cookies* *consent* *gdpr* *modal* *popup*"),
+    (
+        Hints::CHROME,
+        "*sidebar *footer *nav *navbar *navigation *menu *masthead *breadcrumb *breadcrumbs navheader \
+         navfooter sphinxsidebar header site-header widget widget-area comment-respond *share-buttons* \
+         *social-share* sharedaddy",
+    ),
+    (
+        Hints::DOCS,
+        "documentwrapper rst-content md-content theme-doc-markdown vp-doc sl-markdown-content \
+         markdown-section td-content bd-article devsite-article-body doc-content docs-content \
+         main-page-content nextra-content mdbook*",
+    ),
+];
+
+/// What a key means in each part of a class name.
+#[derive(Clone, Copy, Default)]
+pub struct Meaning {
+    key: u64,
+    pub whole: Hints,
+    pub first: Hints,
+    pub last: Hints,
+    pub anywhere: Hints,
+    /// The word is the first of a pattern's two.
+    pub starts_pair: bool,
+}
+
+const SLOT_BITS: u32 = 12;
+
+pub struct Conventions {
+    /// An open-addressed table of indexes into `meanings`, whose first entry means nothing.
+    slots: [u8; 1 << SLOT_BITS],
+    meanings: Vec<Meaning>,
+}
+
+pub static CONVENTIONS: LazyLock<Conventions> = LazyLock::new(|| {
+    let mut table = Conventions { slots: [0; 1 << SLOT_BITS], meanings: vec![Meaning::default()] };
+    for &(hints, patterns) in PATTERNS {
+        for pattern in patterns.split_ascii_whitespace() {
+            let name = pattern.trim_matches('*');
+            match (pattern.starts_with('*'), pattern.ends_with('*'), name.split_once('-')) {
+                (false, false, _) => table.entry(key(name)).whole |= hints,
+                (false, true, _) => table.entry(key(name)).first |= hints,
+                (true, false, _) => table.entry(key(name)).last |= hints,
+                (true, true, None) => table.entry(key(name)).anywhere |= hints,
+                (true, true, Some((first, second))) => {
+                    table.entry(key(first)).starts_pair = true;
+                    table.entry(pair_key(key(first), key(second))).anywhere |= hints;
+                }
+            }
+        }
+    }
+    table
+});
+
+pub fn pair_key(first: u64, second: u64) -> u64 {
+    first.rotate_left(35) ^ !second
+}
+
+impl Conventions {
+    #[inline]
+    fn slot(&self, key: u64) -> usize {
+        let mut slot = spread(key, SLOT_BITS);
+        while (self.meanings[usize::from(self.slots[slot])].key ^ key).min(self.slots[slot].into()) != 0 {
+            slot = (slot + 1) % self.slots.len();
+        }
+        slot
+    }
+
+    #[inline]
+    pub fn get(&self, key: u64) -> &Meaning {
+        &self.meanings[usize::from(self.slots[self.slot(key)])]
+    }
+
+    fn entry(&mut self, key: u64) -> &mut Meaning {
+        let slot = self.slot(key);
+        if self.slots[slot] == 0 {
+            debug_assert!(self.meanings.len() <= usize::from(u8::MAX), "the slots need a wider index");
+            self.slots[slot] = self.meanings.len() as u8;
+            self.meanings.push(Meaning { key, ..Meaning::default() });
+        }
+        &mut self.meanings[usize::from(self.slots[slot])]
+    }
+}

@@ -1,0 +1,66 @@
+//! What the program that fits the block scorer needs. Nothing here is a part of the stable API.
+
+use std::sync::Arc;
+
+pub use crate::blocks::{Cue, cue, words_of_name};
+pub use crate::choice::{FEATURE_COUNT, Features, Model, UNITS, text_words};
+
+use crate::blocks::{Block, Builder};
+use crate::choice::{Outline, Surroundings, measure};
+use crate::html::{Reader, WINDOW_BYTES};
+use crate::{Converter, Error, Options};
+
+/// All the blocks of a page, before any is chosen.
+pub struct Blocks {
+    blocks: Vec<Block>,
+    title: String,
+}
+
+/// What the scorer's word weights see of a block.
+pub struct Words<'a> {
+    /// Its plain text.
+    pub text: &'a str,
+    /// The cues of its ancestors, outermost first.
+    pub around: &'a [Cue],
+    /// Those of the nearest few.
+    pub near: &'a [Cue],
+}
+
+impl Blocks {
+    /// Reads a page.
+    pub fn read(html: &str) -> Result<Self, Error> {
+        let mut reader = Reader::new(Some("utf-8"), Builder::new(&Options::default()));
+        for window in html.as_bytes().chunks(WINDOW_BYTES).chain([&[][..]]) {
+            reader.read(window, window.is_empty())?;
+            while reader.replay() {}
+        }
+        reader.end();
+        let builder = reader.visitor();
+        builder.finish();
+        let (blocks, facts) = builder.output();
+        Ok(Self { title: facts.title().to_owned(), blocks: std::mem::take(blocks) })
+    }
+
+    /// The words of each block.
+    pub fn words(&self) -> impl Iterator<Item = Words<'_>> {
+        self.blocks.iter().map(|Block { content, place, .. }| Words {
+            text: &content.text,
+            around: &place.cues,
+            near: &place.cues[place.near..],
+        })
+    }
+
+    /// The network's input for each block, given the word weights of `model`.
+    pub fn features(&self, model: &Model) -> Vec<Features> {
+        let (measures, outline) = (measure(&self.blocks, model), Outline::new(&self.blocks));
+        let surroundings = Surroundings::new(&self.blocks, &measures, &outline, &self.title);
+        (0..self.blocks.len()).map(|index| surroundings.features(index)).collect()
+    }
+}
+
+/// A converter that scores blocks with `model`.
+pub fn converter_with(model: Arc<Model>, options: Options) -> Converter {
+    let mut converter = Converter::new(options);
+    converter.chooser.model = model;
+    converter
+}

@@ -1,0 +1,142 @@
+//! What `Content::Main` keeps and drops.
+
+use crate::{full, main_content, prose, site};
+
+#[track_caller]
+fn assert_keeps(html: &str, kept: &[&str]) {
+    let markdown = main_content(html);
+    for text in kept {
+        assert!(markdown.contains(text), "{text} is missing from:\n{markdown}");
+    }
+    for text in ["MENU", "COOKIE", "FOOTER", "DROPPED"] {
+        assert!(!markdown.contains(text), "{text} is in:\n{markdown}");
+    }
+}
+
+/// Checks that `part` is kept before, between and after an article's paragraphs, with and without `<main>`.
+#[track_caller]
+fn assert_never_dropped(part: &str, kept: &[&str]) {
+    let (short, long) = (prose(2), prose(8));
+    for content in [format!("{part}{long}"), format!("{long}{part}{short}"), format!("{long}{part}")] {
+        assert_keeps(&site(&format!("<main><h1>Firing notes</h1>{content}</main>")), kept);
+        assert_keeps(&site(&format!("<div id=page><h1>Firing notes</h1>{content}</div>")), kept);
+    }
+}
+
+#[test]
+fn furniture_goes_unless_all_text_is_asked_for() {
+    let related = "<aside><h3>DROPPED posts</h3><ul><li><a href=/a>Ten glazes</a><li><a href=/b>Five kilns</a></ul></aside>";
+    let share =
+        "<div class=share-buttons><a href=/f>DROPPED Share on Facebook</a> <a href=/t>Tweet</a></div>";
+    let html =
+        site(&format!("<main><article><h1>Firing notes</h1>{}</article>{share}{related}</main>", prose(6)));
+    assert_keeps(&html, &["# Firing notes", "Firing 1 ", "Firing 6 "]);
+    assert!(["MENU", "COOKIE", "FOOTER", "DROPPED"].iter().all(|text| full(&html).contains(text)));
+}
+
+#[test]
+fn code_tables_and_prices_are_never_dropped() {
+    assert_never_dropped("<div class='social share'><pre>kiln --on</pre></div>", &["kiln --on"]);
+    assert_never_dropped(
+        "<div class=sidebar><table><tr><th>Cone<th>Heat<tr><td>6<td>1222</table></div>",
+        &["| 6 | 1222 |"],
+    );
+    assert_never_dropped(
+        "<form class=cart><div><a href=/mug>Blue mug</a></div><div>£12</div></form>",
+        &["Blue mug", "£12"],
+    );
+    assert_never_dropped(
+        "<aside class=promo><h4>Studio plan</h4><p>49 EUR</p></aside>",
+        &["Studio plan", "49 EUR"],
+    );
+}
+
+#[test]
+fn answers_and_panels_are_never_dropped() {
+    assert_never_dropped("<details><summary>Refunds</summary>No.</details>", &["Refunds", "No."]);
+    assert_never_dropped(
+        "<button aria-controls=p>Refunds?</button><div id=p hidden>No.</div>",
+        &["Refunds?", "No."],
+    );
+    assert_never_dropped(
+        "<div class=faq><div>Refunds</div><div style='display:none'>No.</div></div>",
+        &["Refunds", "No."],
+    );
+    assert_never_dropped(
+        "<div><button>Do you ship abroad?</button><div hidden>No.</div></div>",
+        &["abroad?", "No."],
+    );
+    assert_never_dropped("<div><h3>Do you ship abroad?</h3><p>No.</p></div>", &["abroad?", "No."]);
+    assert_never_dropped(
+        "<a role=tab>Log in</a><div role=tabpanel hidden>Sign up</div>",
+        &["Log in", "Sign up"],
+    );
+}
+
+#[test]
+fn what_stands_between_kept_blocks_stays() {
+    let list = "<h2>See also</h2><ul><li><a href=/a>Home</a><li><a href=/b>Contact us</a></ul>";
+    let media = "<img src=/pot.jpg alt=Pot><div><iframe src=/film title=Film></iframe></div>";
+    let html =
+        site(&format!("<main><h1>Notes</h1>{}{list}{media}<h2>Share</h2>{}</main>", prose(4), prose(4)));
+    assert_keeps(&html, &["## See also", "[Home]", "[Contact us]", "![Pot]", "[Film]", "## Share"]);
+}
+
+#[test]
+fn a_list_of_links_keeps_its_links() {
+    let links: String = (0..150).map(|number| format!("<li><a href=/{number}>Pot {number}</a>")).collect();
+    for content in [
+        format!("<main><h1>Index</h1><ul>{links}</ul></main>"),
+        format!("<h1>Index</h1><ul>{links}</ul>"),
+        format!("<main><h1>Index</h1><nav><ul>{links}</ul></nav></main>"),
+    ] {
+        assert_keeps(&site(&content), &["# Index", "[Pot 0]", "[Pot 149]"]);
+    }
+}
+
+#[test]
+fn tags_classes_and_hidden_state_are_not_gates() {
+    for (open, close) in [
+        ("<main></main><div>", "</div>"),
+        ("<form>", "</form>"),
+        ("<div class=content-sidebar>", "</div>"),
+        ("<div hidden>", "</div>"),
+        ("<noscript>", "</noscript>"),
+        ("<aside>", "</aside>"),
+        ("<header>", "</header>"),
+    ] {
+        assert_keeps(
+            &site(&format!("{open}<h1>Firing notes</h1>{}{close}", prose(6))),
+            &["# Firing notes", "Firing 1 ", "Firing 6 "],
+        );
+    }
+}
+
+#[test]
+fn a_page_with_text_never_converts_to_nothing() {
+    assert_eq!(main_content("<nav><a href=/a>Only</a></nav>"), "[Only](https://example.com/a)");
+    assert_eq!(main_content("<footer hidden>© Only</footer>"), "© Only");
+    assert_keeps(&site("<main><p>Closed today.</p></main>"), &["Closed today."]);
+}
+
+#[test]
+fn documentation_keeps_its_whole_main_element() {
+    let content = format!(
+        "<main><nav><a href=#a>Contents</a></nav>{}<p>See also<p><a href=/next>Next</a></main>",
+        prose(6)
+    );
+    assert_keeps(
+        &format!("<meta name=generator content='Docutils 0.19'>{}", site(&content)),
+        &["Contents", "See also", "Next"],
+    );
+}
+
+#[test]
+fn a_page_of_many_windows_loses_nothing_of_its_content() {
+    let sections: String = (0..400)
+        .map(|number| format!("<h2>Part {number}</h2>{}<p><a href=/s>Note {number}</a>", prose(3)))
+        .collect();
+    let markdown = main_content(&site(&format!("<main>{sections}</main>")));
+    assert_eq!([markdown.matches("## Part").count(), markdown.matches("[Note").count()], [400, 400]);
+    assert!(!markdown.contains("MENU") && !markdown.contains("FOOTER"));
+}

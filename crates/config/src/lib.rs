@@ -1,1 +1,20 @@
 //! The settings of agentedge: the TOML model, defaults and validation.
+
+mod diagnosis;
+mod exclude;
+mod load;
+mod model;
+mod site_urls;
+mod values;
+
+pub use diagnosis::Error;
+pub use exclude::Exclude;
+pub use load::Overrides;
+pub use model::{
+    Cache, Config, Crawl, Discovery, HostHeader, Html, Limits, Markdown, OwnFile, Site, Timeouts,
+};
+pub use site_urls::{SiteUrls, is_loopback_host, target};
+pub use values::{ListenAddress, parse_site_url};
+
+/// The commented file that `agentedge init` writes.
+pub const STARTER: &str = include_str!("../../../config/starter.toml");

@@ -1,0 +1,230 @@
+//! From a file or from flags to checked settings.
+
+use std::io::Read;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::{Path, PathBuf};
+
+use agentedge_discovery::own_files;
+use ipnet::IpNet;
+use serde::Deserialize;
+use toml::Spanned;
+use url::Url;
+
+use crate::diagnosis::Source;
+use crate::{Cache, Config, Error, HostHeader, Limits, ListenAddress, OwnFile, Site, SiteUrls, values};
+
+const MAX_SETTINGS_BYTES: u64 = 4 << 20;
+const MAX_OWN_FILE_BYTES: u64 = 16 << 20;
+const DEFAULT_PORT: u16 = 8080;
+const DEFAULT_ADMIN_PORT: u16 = 9480;
+
+/// What flags and environment variables say. It outranks the file.
+#[derive(Clone, Debug, Default)]
+pub struct Overrides {
+    pub listen: Option<ListenAddress>,
+    pub admin_listen: Option<ListenAddress>,
+    pub state_dir: Option<PathBuf>,
+    pub public_url: Option<Url>,
+    pub host_header: Option<HostHeader>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct File {
+    listen: Option<ListenAddress>,
+    admin_listen: Option<ListenAddress>,
+    state_dir: Option<PathBuf>,
+    #[serde(deserialize_with = "values::threads")]
+    threads: Option<usize>,
+    #[serde(deserialize_with = "values::networks")]
+    trusted_proxies: Vec<IpNet>,
+    cache: Cache,
+    limits: Limits,
+    site: Vec<Spanned<Site>>,
+}
+
+/// Makes an error about the setting at a byte offset.
+type Blame<'a> = &'a dyn Fn(usize, String) -> Error;
+
+impl Config {
+    pub fn for_site(site: Site, overrides: Overrides) -> Result<Self, Error> {
+        let file = File { site: vec![Spanned::new(0..0, site)], ..File::default() };
+        file.settle(overrides, Path::new(""), &|_, message| Error::new(message))
+    }
+
+    pub fn from_file(path: &Path, overrides: Overrides) -> Result<Self, Error> {
+        let bytes = read_bounded(path, MAX_SETTINGS_BYTES).map_err(|cause| {
+            Error::new(format!(
+                "cannot read {}: {cause}; `agentedge init` writes a starter file",
+                path.display()
+            ))
+        })?;
+        // Decoding follows a byte order mark, which Windows editors write, for UTF-16 too.
+        let (text, _, damaged) = encoding_rs::UTF_8.decode(&bytes);
+        let source = Source { path, text: &text };
+        if damaged {
+            let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
+            return Err(source.error_at(offset, "this is not UTF-8 text; save the file as UTF-8"));
+        }
+        let file: File = toml::from_str(&text).map_err(|error| source.explain(&error))?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        file.settle(overrides, folder, &|offset, message| source.error_at(offset, message))
+    }
+}
+
+impl File {
+    fn settle(mut self, overrides: Overrides, folder: &Path, blame: Blame) -> Result<Config, Error> {
+        match self.site.as_mut_slice() {
+            [] => {
+                let fix = "add a [[site]] table with a line like origin = \"http://127.0.0.1:3000\"";
+                return Err(blame(0, format!("no site is set up; {fix}")));
+            }
+            [site] => {
+                let site = site.get_mut();
+                site.public_url = overrides.public_url.or(site.public_url.take());
+                site.host_header = overrides.host_header.unwrap_or(site.host_header);
+            }
+            _ if overrides.public_url.is_some() || overrides.host_header.is_some() => {
+                let fix = "set public_url and host_header in each [[site]] instead";
+                return Err(Error::new(format!("--public-url and --host-header fit a single site; {fix}")));
+            }
+            sites => check_hosts(sites, blame)?,
+        }
+
+        // A site with no public URL is on trial, and a bare port does not open it to the network.
+        let on_trial = self.site.iter().any(|site| site.get_ref().public_url.is_none());
+        let interface = if on_trial { Ipv4Addr::LOCALHOST } else { Ipv4Addr::UNSPECIFIED };
+        let loopback = |port| SocketAddr::from((Ipv4Addr::LOCALHOST, port));
+        let listen =
+            overrides.listen.or(self.listen).map_or(loopback(DEFAULT_PORT), |a| a.or_interface(interface));
+        let admin = overrides.admin_listen.or(self.admin_listen);
+        let admin_listen = admin.map_or(loopback(DEFAULT_ADMIN_PORT), |a| a.or_interface(interface));
+        if listen.port() != 0 && listen == admin_listen {
+            return Err(blame(
+                0,
+                format!("listen and admin_listen are both {listen}; give each its own port"),
+            ));
+        }
+
+        let mut sites = Vec::new();
+        for site in self.site {
+            let offset = site.span().start;
+            let mut site = site.into_inner();
+            check_addresses(&site, listen).map_err(|message| blame(offset, message))?;
+            load_own_files(&mut site, listen, folder, blame)?;
+            sites.push(site);
+        }
+
+        let state_dir = overrides.state_dir.or(self.state_dir.map(|dir| from_folder(folder, &dir)));
+        Ok(Config {
+            listen,
+            admin_listen,
+            state_dir: state_dir.map_or_else(default_state_dir, Ok)?,
+            threads: self
+                .threads
+                .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from)),
+            trusted_proxies: self.trusted_proxies,
+            cache: self.cache,
+            limits: self.limits,
+            sites,
+        })
+    }
+}
+
+/// Several sites are told apart by Host, so each needs hosts of its own.
+fn check_hosts(sites: &[Spanned<Site>], blame: Blame) -> Result<(), Error> {
+    let mut seen = Vec::new();
+    for site in sites {
+        let fault = |message: String| blame(site.span().start, message);
+        let Some(public) = &site.get_ref().public_url else {
+            let fix = "add a line like public_url = \"https://www.example.com\"";
+            return Err(fault(format!("with several sites, each needs a public_url to be chosen by; {fix}")));
+        };
+        let aliases = site.get_ref().aliases.iter().map(|alias| (alias.as_str(), None));
+        let hosts: Vec<_> = aliases.chain(public.host_str().map(|host| (host, public.port()))).collect();
+        if let Some((host, _)) = hosts.iter().find(|host| seen.contains(*host)) {
+            return Err(fault(format!(
+                "an earlier site already answers for {host}; give each site its own host"
+            )));
+        }
+        seen.extend(hosts);
+    }
+    Ok(())
+}
+
+fn check_addresses(site: &Site, listen: SocketAddr) -> Result<(), String> {
+    if site.public_url.is_none() && !listen.ip().is_loopback() {
+        return Err(format!(
+            "listening on {listen} needs the site's public address, for the links that we write; \
+             set public_url (or --public-url), like \"https://www.example.com\""
+        ));
+    }
+    let host = site.origin.host_str().unwrap_or_default();
+    let names_listener = host.trim_matches(['[', ']']) == listen.ip().to_string()
+        || (host == "localhost" && listen.ip() == Ipv4Addr::LOCALHOST)
+        || (crate::is_loopback_host(host) && listen.ip().is_unspecified());
+    if names_listener && site.origin.port_or_known_default() == Some(listen.port()) {
+        return Err(format!(
+            "the origin is the address that agentedge itself listens on ({listen}); \
+             choose another port with listen (or --listen)"
+        ));
+    }
+    Ok(())
+}
+
+fn load_own_files(site: &mut Site, listen: SocketAddr, folder: &Path, blame: Blame) -> Result<(), Error> {
+    let urls = SiteUrls::new(site, listen);
+    let mut paths = Vec::new();
+    for file in &mut site.files {
+        let loaded = if paths.contains(&file.path) {
+            Err(format!("{} has two files; keep one", file.path))
+        } else if site.exclude.matches(&file.path) {
+            Err(format!("{} is in exclude, so it would never be served; take it out of one", file.path))
+        } else {
+            load_own_file(file, folder, urls.public())
+        };
+        loaded.map_err(|message| blame(file.file.span().start, message))?;
+        paths.push(file.path.clone());
+    }
+    Ok(())
+}
+
+fn load_own_file(file: &mut OwnFile, folder: &Path, public: &Url) -> Result<(), String> {
+    let location = from_folder(folder, file.file.get_ref());
+    let shown = location.display();
+    let body = read_bounded(&location, MAX_OWN_FILE_BYTES).map_err(|cause| {
+        format!("cannot read {shown}: {cause}; paths count from the settings file's folder")
+    })?;
+    // JSON forbids a byte order mark, and no reader of these files wants one.
+    file.body = own_files::without_bom(&body).to_vec();
+    let known_type =
+        own_files::check(&file.path, &file.body, public).map_err(|cause| format!("{shown}: {cause}"))?;
+    if file.media_type.is_empty() {
+        let unknown = || format!("no media type is known for {}; add media_type = \"…\"", file.path);
+        known_type.ok_or_else(unknown)?.clone_into(&mut file.media_type);
+    }
+    Ok(())
+}
+
+fn read_bounded(path: &Path, most: u64) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)?.take(most + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > most {
+        return Err(std::io::Error::other(format!("it is larger than {} MiB", most >> 20)));
+    }
+    Ok(bytes)
+}
+
+fn from_folder(folder: &Path, path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => folder.join(path),
+    }
+}
+
+fn default_state_dir() -> Result<PathBuf, Error> {
+    let dirs = directories::ProjectDirs::from("", "", "agentedge").ok_or_else(|| {
+        Error::new("this user has no home folder for the index; set state_dir (or --state-dir)")
+    })?;
+    Ok(dirs.state_dir().unwrap_or(dirs.data_local_dir()).to_owned())
+}

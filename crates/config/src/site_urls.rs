@@ -1,0 +1,148 @@
+//! The addresses that mean one site, and the way between its URLs and its targets.
+//!
+//! A target is a path with its query, such as `/a/b?x=1`.
+
+use std::net::{IpAddr, SocketAddr};
+
+use url::{Position, Url};
+
+use crate::{HostHeader, Site};
+
+#[derive(Clone, Debug)]
+pub struct SiteUrls {
+    public: Url,
+    internal: Vec<Url>,
+    aliases: Vec<String>,
+}
+
+impl SiteUrls {
+    /// `listener` stands in for the public URL when the site has none.
+    pub fn new(site: &Site, listener: SocketAddr) -> Self {
+        let local = || Url::parse(&format!("http://{listener}")).ok();
+        let public = site.public_url.clone().or_else(local).unwrap_or_else(|| site.origin.clone());
+
+        let mut hosts = vec![site.origin.host_str().unwrap_or_default()];
+        if is_loopback_host(hosts[0]) && site.origin.port().is_some() {
+            hosts.extend(["127.0.0.1", "localhost", "[::1]", "0.0.0.0"]);
+        }
+        if site.host_header == HostHeader::Preserve && site.origin.port().is_some() {
+            // nginx builds its redirects from the Host it was given and the port it listens on.
+            hosts.extend(public.host_str());
+        }
+        let mut internal: Vec<Url> = Vec::new();
+        for host in hosts {
+            let mut url = site.origin.clone();
+            if url.set_host(Some(host)).is_ok() && !same_authority(&url, &public) && !internal.contains(&url)
+            {
+                internal.push(url);
+            }
+        }
+        Self { public, internal, aliases: site.aliases.clone() }
+    }
+
+    pub fn public(&self) -> &Url {
+        &self.public
+    }
+
+    /// The public URL without its final slash, ready for a target to be appended.
+    pub fn root(&self) -> &str {
+        &self.public[..Position::BeforePath]
+    }
+
+    /// The public host and port, as in a `Host` header.
+    pub fn authority(&self) -> &str {
+        &self.public[Position::BeforeHost..Position::BeforePath]
+    }
+
+    /// The addresses by which the origin may know itself, which no reader should see.
+    pub fn internal(&self) -> &[Url] {
+        &self.internal
+    }
+
+    /// The public URL of a target. Unlike a join, `//host/` cannot leave the site.
+    pub fn url(&self, target: &str) -> Url {
+        let on_site = target.starts_with('/').then(|| Url::parse(&format!("{}{target}", self.root())));
+        on_site.and_then(Result::ok).unwrap_or_else(|| self.public.clone())
+    }
+
+    pub fn is_internal(&self, url: &Url) -> bool {
+        self.internal.iter().any(|internal| same_authority(internal, url))
+    }
+
+    /// The target of a URL on any of the site's own addresses.
+    pub fn target_of<'u>(&self, url: &'u Url) -> Option<&'u str> {
+        let is_alias =
+            || url.port().is_none() && self.aliases.iter().any(|alias| url.host_str() == Some(alias));
+        let ours = same_authority(&self.public, url) || self.is_internal(url) || is_alias();
+        (ours && matches!(url.scheme(), "http" | "https")).then(|| target(url))
+    }
+
+    /// Resolves a reference, such as a `Location`, that the origin sent for `from`.
+    pub fn resolve(&self, from: &str, reference: &str) -> Option<Url> {
+        self.url(from).join(reference).ok()
+    }
+}
+
+pub fn target(url: &Url) -> &str {
+    &url[Position::BeforePath..Position::AfterQuery]
+}
+
+/// The scheme is left out: an origin told of HTTPS in front of it writes `https://` before its own name.
+fn same_authority(a: &Url, b: &Url) -> bool {
+    a.host() == b.host() && a.port() == b.port()
+}
+
+/// Whether a host name or address, without a port, always means this machine.
+pub fn is_loopback_host(host: &str) -> bool {
+    let last_label = host.trim_end_matches('.').rsplit('.').next().unwrap_or(host);
+    last_label.eq_ignore_ascii_case("localhost")
+        || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn urls(origin: &str, public: Option<&str>, host_header: HostHeader) -> SiteUrls {
+        let mut site = Site::new(origin.parse().unwrap());
+        site.public_url = public.map(|url| url.parse().unwrap());
+        site.host_header = host_header;
+        site.aliases = vec!["example.com".into()];
+        SiteUrls::new(&site, "127.0.0.1:8080".parse().unwrap())
+    }
+
+    fn target_of(urls: &SiteUrls, url: &str) -> Option<String> {
+        urls.target_of(&url.parse().unwrap()).map(str::to_owned)
+    }
+
+    #[test]
+    fn the_listener_stands_in_for_a_missing_public_url() {
+        assert_eq!(urls("http://127.0.0.1:3000", None, HostHeader::Origin).root(), "http://127.0.0.1:8080");
+    }
+
+    #[test]
+    fn every_address_of_the_site_yields_a_target() {
+        let urls = urls("http://localhost:3000", Some("https://www.example.com"), HostHeader::Preserve);
+        for root in [
+            "https://www.example.com",
+            "http://www.example.com",
+            "https://example.com",
+            "http://127.0.0.1:3000",
+            "https://localhost:3000",
+            "http://www.example.com:3000",
+        ] {
+            assert_eq!(target_of(&urls, &format!("{root}/a?b#c")).as_deref(), Some("/a?b"), "{root}");
+        }
+        for other in ["http://localhost:30001/", "https://shop.example.com/", "ftp://www.example.com/"] {
+            assert_eq!(target_of(&urls, other), None, "{other}");
+        }
+    }
+
+    #[test]
+    fn a_target_cannot_name_another_host() {
+        let urls = urls("http://10.0.0.2", Some("https://www.example.com"), HostHeader::Origin);
+        for target in ["//other.example/", "@other.example/", ".other.example/", "/\\other.example"] {
+            assert_eq!(urls.url(target).host_str(), Some("www.example.com"), "{target}");
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! The client on Pingora's connector.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use http::{Method, header};
+use pingora::ErrorType;
+use pingora::connectors::http::Connector;
+use pingora::http::RequestHeader;
+use pingora::protocols::http::client::HttpSession;
+use pingora::upstreams::peer::HttpPeer;
+use url::{Position, Url};
+
+use crate::{Body, Error, Fetch, Request, Resolver, Response};
+
+/// Below the five seconds after which Node.js and Apache close, since a POST is never retried.
+const POOL_IDLE: Duration = Duration::from_secs(4);
+const MAX_ATTEMPTS: usize = 8;
+const MAX_INTERIM_RESPONSES: usize = 16;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Timeouts {
+    pub connect: Duration,
+    /// The longest silence while reading or writing.
+    pub read: Duration,
+}
+
+/// Where and how to reach one origin. Relayed requests and our own share it.
+pub struct Origin {
+    url: Url,
+    resolver: Arc<Resolver>,
+    timeouts: Timeouts,
+}
+
+impl Origin {
+    pub fn new(url: &Url, timeouts: Timeouts) -> Self {
+        let resolver =
+            Resolver::new(url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or(80));
+        Self { url: url.clone(), resolver, timeouts }
+    }
+
+    /// The host and port, as in a `Host` header.
+    pub fn authority(&self) -> &str {
+        &self.url[Position::BeforeHost..Position::BeforePath]
+    }
+
+    pub async fn peer(&self) -> Result<HttpPeer, Error> {
+        let tls = self.url.scheme() == "https";
+        let name = self.url.host_str().filter(|_| tls).unwrap_or_default().trim_matches(['[', ']']);
+        let mut peer = HttpPeer::new(self.resolver.address().await?, tls, name.to_owned());
+        peer.options.total_connection_timeout = Some(self.timeouts.connect);
+        peer.options.read_timeout = Some(self.timeouts.read);
+        peer.options.write_timeout = Some(self.timeouts.read);
+        peer.options.idle_timeout = Some(POOL_IDLE);
+        Ok(peer)
+    }
+
+    /// Notes that a connection failed on this attempt, counted from 1. True if another address is worth a try.
+    pub fn connect_failed(&self, peer: &HttpPeer, attempt: usize) -> bool {
+        let address: Option<&SocketAddr> = peer._address.as_inet();
+        address.is_some_and(|address| attempt < self.resolver.failed(*address).min(MAX_ATTEMPTS))
+    }
+}
+
+impl From<&pingora::Error> for Error {
+    fn from(error: &pingora::Error) -> Self {
+        match error.etype() {
+            ErrorType::ConnectTimedout | ErrorType::TLSHandshakeTimedout => Self::ConnectTimeout,
+            ErrorType::ConnectRefused
+            | ErrorType::ConnectNoRoute
+            | ErrorType::ConnectError
+            | ErrorType::SocketError
+            | ErrorType::BindError => Self::Connect,
+            ErrorType::TLSHandshakeFailure | ErrorType::InvalidCert | ErrorType::HandshakeError => Self::Tls,
+            ErrorType::ReadTimedout | ErrorType::WriteTimedout => Self::Timeout,
+            ErrorType::ConnectionClosed | ErrorType::ReadError | ErrorType::WriteError => Self::Cut,
+            _ => Self::Protocol,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Client {
+    connector: Arc<Connector>,
+    origin: Arc<Origin>,
+}
+
+impl Client {
+    /// A client with a connection pool of its own. Use it on one runtime only.
+    pub fn new(origin: Arc<Origin>) -> Self {
+        Self { connector: Arc::new(Connector::new(None)), origin }
+    }
+
+    fn request_header(&self, request: &Request) -> pingora::Result<RequestHeader> {
+        let mut head =
+            RequestHeader::build(Method::GET, request.target.as_bytes(), Some(request.headers.len()))?;
+        if !request.headers.contains_key(header::HOST) {
+            head.insert_header(header::HOST, self.origin.authority())?;
+        }
+        for (name, value) in &request.headers {
+            head.append_header(name, value)?;
+        }
+        Ok(head)
+    }
+
+    async fn exchange(&self, session: &mut HttpSession, head: RequestHeader) -> pingora::Result<()> {
+        session.set_read_timeout(Some(self.origin.timeouts.read));
+        session.set_write_timeout(Some(self.origin.timeouts.read));
+        session.write_request_header(Box::new(head)).await?;
+        session.finish_request_body().await?;
+        for _ in 0..=MAX_INTERIM_RESPONSES {
+            session.read_response_header().await?;
+            if session.response_header().is_some_and(|head| !head.status.is_informational()) {
+                return Ok(());
+            }
+        }
+        pingora::Error::e_explain(ErrorType::InvalidHTTPHeader, "no final response")
+    }
+}
+
+#[async_trait]
+impl Fetch for Client {
+    async fn get(&self, request: &Request) -> Result<Response, Error> {
+        let mut failure = Error::Connect;
+        for attempt in 1..=MAX_ATTEMPTS {
+            let head = self.request_header(request).map_err(|_| Error::BadRequest)?;
+            let peer = self.origin.peer().await?;
+            let (mut session, reused) = match self.connector.get_http_session(&peer).await {
+                Ok(connection) => connection,
+                Err(error) => {
+                    tracing::debug!(%error, "cannot connect to the origin");
+                    failure = error.as_ref().into();
+                    if self.origin.connect_failed(&peer, attempt) {
+                        continue;
+                    }
+                    break;
+                }
+            };
+            // One limit for the whole header, since each byte of a dripped one would reset a read's.
+            let exchanged =
+                tokio::time::timeout(self.origin.timeouts.read, self.exchange(&mut session, head));
+            if let Err(error) = exchanged.await.map_err(|_| Error::Timeout)? {
+                failure = error.as_ref().into();
+                // The origin may close a pooled connection just as we take it.
+                if reused && failure == Error::Cut {
+                    continue;
+                }
+                break;
+            }
+            let head = session.response_header().ok_or(Error::Protocol)?;
+            let (status, headers) = (head.status, head.headers.clone());
+            let mut body = PooledBody { session: Some(session), peer, connector: self.connector.clone() };
+            body.release_if_done().await;
+            return Ok(Response { status, headers, body: Box::new(body) });
+        }
+        Err(failure)
+    }
+}
+
+/// Returns its connection to the pool once read to the end. Dropped earlier, it closes it.
+struct PooledBody {
+    session: Option<HttpSession>,
+    peer: HttpPeer,
+    connector: Arc<Connector>,
+}
+
+impl PooledBody {
+    async fn release_if_done(&mut self) {
+        if let Some(session) = self.session.take_if(HttpSession::response_done) {
+            self.connector.release_http_session(session, &self.peer, Some(POOL_IDLE)).await;
+        }
+    }
+}
+
+#[async_trait]
+impl Body for PooledBody {
+    async fn chunk(&mut self) -> Result<Option<Bytes>, Error> {
+        self.release_if_done().await;
+        let Some(session) = &mut self.session else { return Ok(None) };
+        let chunk = session.read_response_body().await.map_err(|error| match error.as_ref().into() {
+            Error::Timeout => Error::Timeout,
+            _ => Error::Cut,
+        })?;
+        if chunk.is_none() {
+            self.release_if_done().await;
+        }
+        Ok(chunk)
+    }
+}

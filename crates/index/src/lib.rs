@@ -1,1 +1,117 @@
-//! The crawler and the page store.
+//! A site's live index: the crawler, the page store, and the discovery files made from them.
+
+mod crawl;
+mod full_text;
+mod likeness;
+mod publicity;
+mod publish;
+pub mod reading;
+mod snapshot;
+mod store;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use agentedge_config::{Site, SiteUrls};
+use agentedge_fetch::Fetch;
+use arc_swap::{ArcSwap, Guard};
+use tokio::sync::mpsc;
+
+pub use crawl::frontier::may_be_page;
+pub use crawl::visitor::anonymous_headers;
+pub use crawl::{Crawler, FETCH_OUTCOMES};
+pub use full_text::{FullText, FullTextReader};
+pub use likeness::{Likeness, made_up_sibling};
+pub use publicity::{header_says_noindex, is_html_shell};
+pub use snapshot::{File, Robots, Snapshot};
+pub use store::Error;
+
+const MAX_WAITING_COMMANDS: usize = 4096;
+
+/// A site's settings, with the addresses that follow from them.
+pub struct Scope {
+    pub site: Site,
+    pub urls: SiteUrls,
+    /// The most decoded HTML that is converted for one page.
+    pub page_size: u64,
+}
+
+/// Hears what the crawler does.
+pub trait Observer: Send + Sync {
+    /// A request to the origin ended in one of [`FETCH_OUTCOMES`].
+    fn fetched(&self, outcome: &'static str);
+    /// A page that was public has changed or left.
+    fn outdated(&self, target: &str);
+}
+
+#[derive(Debug)]
+enum Command {
+    /// Traffic suggests that a page is no longer public.
+    Recheck(String),
+    /// Traffic shows that robots.txt has changed.
+    RecheckRobots,
+    /// The operator wants one target, or all, fetched again.
+    Purge(Option<String>),
+    /// A reader could not read the store.
+    CheckStore,
+}
+
+/// The side of the index that requests use. Nothing here waits for the crawler.
+pub struct Index {
+    snapshot: Arc<ArcSwap<Snapshot>>,
+    commands: mpsc::Sender<Command>,
+    database: PathBuf,
+}
+
+impl Index {
+    /// Opens the site's store and publishes what it holds. Run the crawler to keep it current.
+    pub fn open(
+        state_dir: &Path,
+        scope: Arc<Scope>,
+        client: Arc<dyn Fetch>,
+        observer: Arc<dyn Observer>,
+    ) -> Result<(Self, Crawler), Error> {
+        let folder =
+            store::Folder::claim(state_dir, scope.site.public_url.as_ref().unwrap_or(&scope.site.origin))?;
+        let (commands, inbox) = mpsc::channel(MAX_WAITING_COMMANDS);
+        let index = Self { snapshot: Arc::default(), commands, database: folder.database() };
+        let crawler = Crawler::open(folder, scope, client, observer, index.snapshot.clone(), inbox)?;
+        Ok((index, crawler))
+    }
+
+    pub fn snapshot(&self) -> Guard<Arc<Snapshot>> {
+        self.snapshot.load()
+    }
+
+    /// Asks for a listed page to be verified again soon.
+    pub fn recheck(&self, target: &str) {
+        if self.snapshot().is_public(target) {
+            self.send(Command::Recheck(target.to_owned()));
+        }
+    }
+
+    pub fn recheck_robots(&self) {
+        self.send(Command::RecheckRobots);
+    }
+
+    /// Has one target, or everything, fetched again. False when too many requests are waiting.
+    pub fn purge(&self, target: Option<&str>) -> bool {
+        self.send(Command::Purge(target.map(str::to_owned)))
+    }
+
+    pub fn read_full_text(&self, text: Arc<FullText>) -> FullTextReader {
+        FullTextReader::new(text, self.database.clone(), self.commands.clone())
+    }
+
+    fn send(&self, command: Command) -> bool {
+        self.commands.try_send(command).is_ok()
+    }
+}
+
+#[cfg(test)]
+pub(crate) fn test_scope(change: impl FnOnce(&mut Site)) -> Scope {
+    let mut site = Site::new("http://127.0.0.1:3000".parse().unwrap());
+    site.public_url = Some("https://www.example.com".parse().unwrap());
+    change(&mut site);
+    Scope { urls: SiteUrls::new(&site, "127.0.0.1:8080".parse().unwrap()), site, page_size: 1 << 20 }
+}

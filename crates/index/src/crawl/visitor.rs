@@ -1,0 +1,179 @@
+//! Our own requests: anonymous, paced, and to the origin only.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use agentedge_config::HostHeader;
+use agentedge_fetch::{Fetch, Request, Response, headers};
+use http::{HeaderMap, HeaderValue, StatusCode, header};
+use parking_lot::Mutex;
+
+use super::pacer::Pacer;
+use crate::store::Validators;
+use crate::{Observer, Scope};
+
+const USER_AGENT: &str = concat!("agentedge/", env!("CARGO_PKG_VERSION"), " (the site's own indexer)");
+/// An address that nobody holds (RFC 7526) and that no library counts as private, as some do the
+/// documentation ranges. An origin that trusts its local network thus gives us what it gives anyone.
+const OUTSIDE_ADDRESS: &str = "192.88.99.1";
+const MAX_REDIRECTS: usize = 5;
+
+pub const HTML: &str = "text/html, application/xhtml+xml;q=0.9, */*;q=0.1";
+pub const ANY: &str = "*/*";
+
+/// The headers of a request that we make for ourselves.
+pub fn anonymous_headers(scope: &Scope, accept: &'static str) -> HeaderMap {
+    let mut map = HeaderMap::new();
+    let mut set = |name: &'static str, value: &str| {
+        if let Ok(value) = HeaderValue::from_str(value) {
+            map.insert(name, value);
+        }
+    };
+    if scope.site.host_header == HostHeader::Preserve {
+        set("host", scope.urls.authority());
+    }
+    set("user-agent", USER_AGENT);
+    set("accept", accept);
+    set("accept-encoding", "gzip, br, zstd");
+    set("x-forwarded-for", OUTSIDE_ADDRESS);
+    set("x-real-ip", OUTSIDE_ADDRESS);
+    set("x-forwarded-host", scope.urls.authority());
+    set("x-forwarded-proto", scope.urls.public().scheme());
+    map
+}
+
+/// No definite answer came, so what was known before still stands.
+#[derive(Clone, Debug)]
+pub struct Trouble {
+    pub cause: String,
+    /// The origin asked for patience or was away, and the pacer now waits.
+    pub backed_off: bool,
+}
+
+impl Trouble {
+    pub fn new(cause: impl ToString) -> Self {
+        Self { cause: cause.to_string(), backed_off: false }
+    }
+}
+
+#[derive(Clone)]
+pub struct Visitor {
+    pub scope: Arc<Scope>,
+    pub observer: Arc<dyn Observer>,
+    client: Arc<dyn Fetch>,
+    pacer: Arc<Mutex<Pacer>>,
+    /// Gives turns in the order in which they were asked for.
+    line: Arc<tokio::sync::Mutex<()>>,
+    paced: bool,
+}
+
+impl Visitor {
+    pub fn new(scope: Arc<Scope>, client: Arc<dyn Fetch>, observer: Arc<dyn Observer>) -> Self {
+        let pacer = Arc::new(Mutex::new(Pacer::new(scope.site.crawl.requests_per_second)));
+        Self { scope, observer, client, pacer, line: Arc::default(), paced: true }
+    }
+
+    /// A visitor that does not wait for its turn, for what the operator asks by name.
+    pub fn in_a_hurry(&self) -> Self {
+        Self { paced: false, ..self.clone() }
+    }
+
+    pub fn set_crawl_delay(&self, delay: Option<Duration>) {
+        self.pacer.lock().set_crawl_delay(delay);
+    }
+
+    async fn wait_for_turn(&self) {
+        if !self.paced {
+            return;
+        }
+        let _first_in_line = self.line.lock().await;
+        loop {
+            let Err(wait) = self.pacer.lock().take_turn(Instant::now()) else { return };
+            tokio::time::sleep(wait).await;
+        }
+    }
+
+    pub async fn get(
+        &self,
+        target: &str,
+        accept: &'static str,
+        held: &Validators,
+    ) -> Result<Response, Trouble> {
+        let mut headers = anonymous_headers(&self.scope, accept);
+        for (name, value) in
+            [(header::IF_NONE_MATCH, &held.etag), (header::IF_MODIFIED_SINCE, &held.last_modified)]
+        {
+            if let Some(Ok(value)) = value.as_deref().map(HeaderValue::from_str) {
+                headers.insert(name, value);
+            }
+        }
+        self.wait_for_turn().await;
+        let started = Instant::now();
+        let answer = self.client.get(&Request { target: target.to_owned(), headers }).await;
+        self.observer.fetched(outcome(answer.as_ref().ok()));
+
+        let mut pacer = self.pacer.lock();
+        let (cause, backed_off, retry_after) = match answer {
+            Ok(response) if !is_passing_trouble(response.status) => {
+                pacer.answered(started.elapsed());
+                return Ok(response);
+            }
+            Ok(response) => {
+                let busy = matches!(response.status.as_u16(), 429 | 503);
+                (format!("the origin answered {}", response.status), busy, retry_after(&response.headers))
+            }
+            Err(error) => (error.to_string(), error.is_outage(), None),
+        };
+        if backed_off {
+            pacer.refused(Instant::now(), retry_after);
+        }
+        Err(Trouble { cause, backed_off })
+    }
+
+    /// Gets a file, following redirects within the site. Gives the last answer and its target.
+    pub async fn follow(&self, target: &str, accept: &'static str) -> Result<(Response, String), Trouble> {
+        let mut visited = vec![target.to_owned()];
+        loop {
+            let target = visited[visited.len() - 1].clone();
+            let response = self.get(&target, accept, &Validators::default()).await?;
+            let next = response.redirect().and_then(|location| self.scope.urls.resolve(&target, location));
+            match next.as_ref().and_then(|url| self.scope.urls.target_of(url)).map(str::to_owned) {
+                Some(next)
+                    if visited.len() <= MAX_REDIRECTS
+                        && !visited.contains(&next)
+                        && !self.scope.site.exclude.matches(&next) =>
+                {
+                    response.discard().await;
+                    visited.push(next);
+                }
+                _ => return Ok((response, target)),
+            }
+        }
+    }
+}
+
+fn is_passing_trouble(status: StatusCode) -> bool {
+    status.is_server_error() || matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT)
+}
+
+pub const FETCH_OUTCOMES: [&str; 8] =
+    ["ok", "not_modified", "redirect", "missing", "refused", "throttled", "server_error", "unreachable"];
+
+fn outcome(response: Option<&Response>) -> &'static str {
+    match response.map(|response| response.status.as_u16()) {
+        Some(..300) => "ok",
+        Some(304) => "not_modified",
+        Some(300..400) => "redirect",
+        Some(404 | 410) => "missing",
+        Some(429 | 503) => "throttled",
+        Some(400..500) => "refused",
+        Some(_) => "server_error",
+        None => "unreachable",
+    }
+}
+
+fn retry_after(response: &HeaderMap) -> Option<Duration> {
+    let value = headers::text(response, header::RETRY_AFTER)?;
+    let until_date = || httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).ok();
+    value.parse().map(Duration::from_secs).ok().or_else(until_date)
+}

@@ -1,0 +1,228 @@
+//! From the store and the settings to a snapshot with every file.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use agentedge_discovery::doors::{self, Door};
+use agentedge_discovery::files::{self, Kind, Page, PathState};
+use agentedge_discovery::robots::{Additions, Robots};
+use jiff::Timestamp;
+
+use crate::full_text::{FullText, Part};
+use crate::store::{Finding, Notes, Result, Store, StoredPage};
+use crate::{File, Scope, Snapshot, publicity};
+
+pub struct Source<'a> {
+    pub scope: &'a Scope,
+    pub store: &'a Store,
+    pub notes: &'a Notes,
+    pub origin_robots: &'a Robots,
+    pub problem: Option<&'a str>,
+    pub now: Timestamp,
+}
+
+pub struct Built {
+    pub snapshot: Snapshot,
+    /// The paths of nested files, which the origin must be asked about like any other.
+    pub nested_paths: BTreeSet<String>,
+    /// How many pages hold a copy, duplicates included.
+    pub verified: usize,
+}
+
+pub fn build(source: &Source) -> Result<Built> {
+    let Source { scope, store, notes, .. } = *source;
+    let settings = &scope.site;
+    let mut counts = store.count_by_state()?;
+    let verified = counts.remove("verified").unwrap_or(0);
+    let queued = counts.remove("queued").unwrap_or(0);
+    let stored = publicity::without_duplicates(store.verified_pages()?, &store.dead_targets()?);
+    counts.extend(Some(("duplicate".to_owned(), verified - stored.len())).filter(|(_, count)| *count > 0));
+
+    let public =
+        stored.iter().map(|page| (page.target.as_str().into(), page.facts.declares_canonical)).collect();
+    let parts: Vec<Part> =
+        stored.iter().map(|page| Part { id: page.id, hash: page.hash, size: page.size }).collect();
+    let pages: Vec<Page> = stored.into_iter().map(listed_page).collect();
+    let doors = source.doors();
+    let signals = source.origin_robots.signals_over(settings.signals);
+
+    let nested_paths = RefCell::new(BTreeSet::new());
+    let hopeful_state = |kind: Kind, path: &str| {
+        let is_nested = !kind.paths().contains(&path) && !settings.exclude.matches(path);
+        if is_nested {
+            nested_paths.borrow_mut().insert(path.to_owned());
+        }
+        let is_unasked = is_nested && !notes.findings.contains_key(path);
+        if is_unasked { PathState::Ours } else { source.path_state(kind, path) }
+    };
+    let site = files::Site {
+        base: scope.urls.public(),
+        name: settings.name.as_deref(),
+        description: settings.description.as_deref(),
+        pages: &pages,
+        doors: &doors,
+        sections: &settings.discovery.sections,
+        pinned: &settings.discovery.pinned,
+        signals,
+        negotiate: settings.markdown.negotiate,
+        security: settings.security.as_ref(),
+        ai_catalog_version: &settings.discovery.ai_catalog_version,
+        now: source.now,
+        path_state: &hopeful_state,
+    };
+    let mut generated = files::generate(&site);
+    let known_state = |kind: Kind, path: &str| source.path_state(kind, path);
+    let site = files::Site { path_state: &known_state, ..site };
+    // The first pass named the files that we would like. Until their paths prove free, do without them.
+    if nested_paths.borrow().iter().any(|path| !notes.findings.contains_key(path)) {
+        drop(generated);
+        generated = files::generate(&site);
+    }
+
+    let mut served: HashMap<String, Arc<File>> = HashMap::new();
+    for file in generated {
+        served.insert(file.path, Arc::new(File::new(file.media_type, file.body, file.link)));
+    }
+    for file in settings.files.iter().filter(|file| source.serves_own_file(&file.path)) {
+        served.insert(file.path.clone(), Arc::new(File::new(&file.media_type, file.body.clone(), None)));
+    }
+    let answers =
+        |kind: Kind| served.contains_key(kind.main_path()) || source.main_state(kind) == PathState::Theirs;
+    let llms_txt = answers(Kind::LlmsTxt).then(|| source.url_of(Kind::LlmsTxt));
+    let full_text = (source.main_state(Kind::LlmsFull) == PathState::Ours)
+        .then(|| Arc::new(FullText::plan(scope, &site, &parts, llms_txt.as_deref())));
+
+    let snapshot = Snapshot {
+        ready: notes.first_crawl_ended,
+        pages: public,
+        origin_sitemaps: notes.sitemaps.keys().cloned().collect(),
+        robots: crate::Robots {
+            additions: Additions {
+                sitemaps: source.undeclared_sitemaps(served.contains_key(Kind::Sitemap.main_path())),
+                signals: settings.signals,
+                agentmap: Kind::AiCatalog
+                    .paths()
+                    .iter()
+                    .rfind(|path| served.contains_key(**path))
+                    .map(|path| scope.urls.url(path).into()),
+            },
+            last_seen: notes.robots.clone(),
+            is_free: source.finding(Kind::Robots.main_path()) == Some(Finding::Free),
+        },
+        has_llms_txt: llms_txt.is_some() || source.expects_llms_txt(),
+        content_signal: settings.signals.header_value().and(signals.header_value()),
+        home: pages.first().map(|page| page.target.clone()),
+        home_links: files::home_links(&site),
+        sources: source.sources(&served, full_text.is_some()),
+        files: served,
+        full_text,
+        doors: doors.clone(),
+        queued,
+        withheld: counts,
+        problem: source.problem.map(str::to_owned),
+    };
+    Ok(Built { snapshot, nested_paths: nested_paths.into_inner(), verified })
+}
+
+fn listed_page(stored: StoredPage) -> Page {
+    let StoredPage { target, facts, lastmod, .. } = stored;
+    Page {
+        target,
+        title: facts.title,
+        heading: facts.heading,
+        description: facts.description,
+        first_paragraph: facts.first_paragraph,
+        site_name: facts.site_name,
+        language: facts.language,
+        last_modified: lastmod.or(facts.modified_at).and_then(|time| Timestamp::from_millisecond(time).ok()),
+    }
+}
+
+impl Source<'_> {
+    fn finding(&self, path: &str) -> Option<Finding> {
+        self.notes.findings.get(path).copied().filter(|_| !self.scope.site.exclude.matches(path))
+    }
+
+    /// robots.txt is ours to edit whatever the origin has, so it is ours to replace too.
+    fn serves_own_file(&self, path: &str) -> bool {
+        self.scope.site.own_file(path).is_some()
+            && (self.finding(path) == Some(Finding::Free) || path == Kind::Robots.main_path())
+    }
+
+    fn path_state(&self, kind: Kind, path: &str) -> PathState {
+        let site = &self.scope.site;
+        match self.finding(path) {
+            _ if self.serves_own_file(path) => PathState::Theirs,
+            _ if kind == Kind::Robots && site.discovery.enabled(kind) && !site.exclude.matches(path) => {
+                PathState::Ours
+            }
+            Some(Finding::Taken) => PathState::Theirs,
+            Some(Finding::Free) if kind == Kind::Sitemap && !self.notes.sitemaps.is_empty() => {
+                PathState::Absent
+            }
+            Some(Finding::Free) if site.discovery.enabled(kind) => PathState::Ours,
+            _ => PathState::Absent,
+        }
+    }
+
+    fn main_state(&self, kind: Kind) -> PathState {
+        self.path_state(kind, kind.main_path())
+    }
+
+    fn url_of(&self, kind: Kind) -> String {
+        self.scope.urls.url(kind.main_path()).into()
+    }
+
+    /// In the moment before the origin is asked, either its file or ours is about to answer.
+    fn expects_llms_txt(&self) -> bool {
+        let path = Kind::LlmsTxt.main_path();
+        self.scope.site.discovery.enabled(Kind::LlmsTxt)
+            && !self.scope.site.exclude.matches(path)
+            && !self.notes.findings.contains_key(path)
+    }
+
+    fn undeclared_sitemaps(&self, serves_one: bool) -> Vec<String> {
+        let guessed = self.notes.sitemaps.iter().filter(|(_, guessed)| **guessed);
+        let guessed = guessed.map(|(target, _)| self.scope.urls.url(target).into());
+        guessed.chain(serves_one.then(|| self.url_of(Kind::Sitemap))).collect()
+    }
+
+    /// The one list of doors: the operator's word first, then the origin's.
+    fn doors(&self) -> Vec<Door> {
+        let Scope { site, urls, .. } = self.scope;
+        let own_files = site.files.iter().filter(|file| self.serves_own_file(&file.path));
+        let mut all = site.doors(urls.public());
+        all.extend(own_files.flat_map(|file| doors::recognise(&file.path, &file.body, urls.public())));
+        let found = self.notes.doors.iter().filter(|(target, _)| !site.exclude.matches(target));
+        let mut found: Vec<Door> = found.flat_map(|(_, doors)| doors.iter().cloned()).collect();
+        // A feed with a title was declared by the site, where one without was only guessed.
+        // The site's main feed has a shorter URL than those for comments or categories.
+        found.sort_by_key(|door| (door.name.is_none(), door.url.as_str().len()));
+        all.extend(found);
+
+        let is_showable = |url: &url::Url| {
+            !urls.is_internal(url) && !urls.target_of(url).is_some_and(|t| site.exclude.matches(t))
+        };
+        all.retain(|door| is_showable(&door.url) && door.card.iter().all(is_showable));
+        doors::dedupe(all)
+    }
+
+    fn sources(
+        &self,
+        served: &HashMap<String, Arc<File>>,
+        has_full_text: bool,
+    ) -> BTreeMap<String, &'static str> {
+        let fixed = Kind::ALL.iter().flat_map(|kind| kind.paths().iter().copied());
+        let source_of = |path: &str| match Kind::at(path) {
+            _ if self.serves_own_file(path) => "local",
+            Some(Kind::LlmsFull) if has_full_text => "generated",
+            Some(Kind::Robots) if self.main_state(Kind::Robots) == PathState::Ours => "generated",
+            _ if served.contains_key(path) => "generated",
+            _ if self.finding(path) == Some(Finding::Taken) => "origin",
+            _ => "none",
+        };
+        let own = self.scope.site.files.iter().map(|file| file.path.as_str());
+        fixed.chain(own).map(|path| (path.to_owned(), source_of(path))).collect()
+    }
+}

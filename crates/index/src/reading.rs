@@ -1,0 +1,151 @@
+//! From an origin's answer to Markdown. Render, the crawler and `convert` all read pages here.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use agentedge_fetch::{Decoded, headers};
+use agentedge_markdown::{Converter, Options, Page};
+use http::{HeaderMap, header};
+use jiff::Timestamp;
+use memchr::memmem;
+
+use crate::Scope;
+
+/// How much of a page's start and end is searched for its outer tags.
+const EDGE_BYTES: usize = 4096;
+
+pub const DOUBT_NOTICE: &str =
+    "\n> This page may be incomplete: the server closed the connection before the page's closing tags.\n";
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Fetch(#[from] agentedge_fetch::Error),
+    #[error("the page could not be converted: {0}")]
+    Convert(#[from] agentedge_markdown::Error),
+    #[error("the converter failed on this page")]
+    Panic,
+}
+
+impl Scope {
+    /// The converter's options for one of this site's pages.
+    pub fn options(&self, target: &str) -> Options {
+        let markdown = &self.site.markdown;
+        let mut options = Options::default();
+        options.url = Some(self.urls.url(target));
+        options.content = markdown.content;
+        options.select = markdown.select.clone();
+        options.remove = markdown.remove.clone();
+        options.internal_origins = self.urls.internal().to_vec();
+        options
+    }
+
+    /// Changes whenever the settings choose other text from the same page.
+    pub fn selection_key(&self) -> String {
+        let markdown = &self.site.markdown;
+        let remove: Vec<_> = markdown.remove.iter().map(|selector| selector.as_str()).collect();
+        format!(
+            "{:?}",
+            (markdown.content, markdown.select.as_ref().map(|selector| selector.as_str()), remove)
+        )
+    }
+}
+
+pub fn last_modified(response: &HeaderMap) -> Option<Timestamp> {
+    let time = httpdate::parse_http_date(headers::text(response, header::LAST_MODIFIED)?).ok()?;
+    Timestamp::try_from(time).ok()
+}
+
+pub struct Finished {
+    pub page: Page,
+    /// The page may have been cut off, and its Markdown ends in a notice that says so.
+    pub doubtful: bool,
+}
+
+/// One page being converted as it arrives.
+pub struct Reading {
+    pub body: Decoded,
+    converter: Option<Converter>,
+    edges: Option<Edges>,
+    html_bytes: u64,
+}
+
+impl Reading {
+    pub fn new(body: Decoded, mut options: Options) -> Self {
+        let response = body.headers();
+        options.charset = headers::charset(response).map(str::to_owned);
+        options.language = headers::members(response, header::CONTENT_LANGUAGE).next().map(str::to_owned);
+        options.last_updated = last_modified(response).map(|time| time.to_string());
+        let marks_its_end = response.contains_key(header::CONTENT_LENGTH)
+            || response.contains_key(header::TRANSFER_ENCODING)
+            || response.contains_key(header::CONTENT_ENCODING);
+        let edges = (!marks_its_end).then(Edges::default);
+        Self { body, converter: Some(Converter::new(options)), edges, html_bytes: 0 }
+    }
+
+    pub fn html_bytes(&self) -> u64 {
+        self.html_bytes
+    }
+
+    /// Converts the next piece into `out`, and gives the page's facts after the last. Safe to cancel.
+    pub async fn step(&mut self, out: &mut String) -> Result<Option<Finished>, Error> {
+        if self.html_bytes > 0 {
+            // A page that is already in the socket's buffer would otherwise keep the thread to its end.
+            tokio::task::yield_now().await;
+        }
+        let Some(piece) = self.body.piece().await? else {
+            let converter = self.converter.take().ok_or(Error::Panic)?;
+            let page = contained(|| converter.finish(out))?;
+            let doubtful = self.edges.as_ref().is_some_and(Edges::lack_closing_tags);
+            if doubtful {
+                out.push_str(DOUBT_NOTICE);
+            }
+            return Ok(Some(Finished { page, doubtful }));
+        };
+        self.html_bytes += piece.len() as u64;
+        if let Some(edges) = &mut self.edges {
+            edges.note(&piece);
+        }
+        let converter = self.converter.as_mut().ok_or(Error::Panic)?;
+        contained(|| converter.push(&piece, out)).map(|()| None)
+    }
+
+    pub async fn read_to_end(&mut self, out: &mut String) -> Result<Finished, Error> {
+        loop {
+            if let Some(finished) = self.step(out).await? {
+                return Ok(finished);
+            }
+        }
+    }
+}
+
+/// A fault in the converter fails one page and nothing else.
+fn contained<T>(work: impl FnOnce() -> Result<T, agentedge_markdown::Error>) -> Result<T, Error> {
+    Ok(catch_unwind(AssertUnwindSafe(work)).map_err(|_| Error::Panic)??)
+}
+
+/// The two ends of a body that is ended only by closing the connection, where a cut leaves no other sign.
+#[derive(Default)]
+struct Edges {
+    start: Vec<u8>,
+    end: Vec<u8>,
+}
+
+impl Edges {
+    fn note(&mut self, piece: &[u8]) {
+        self.start.extend(piece.iter().take(EDGE_BYTES - self.start.len()).map(u8::to_ascii_lowercase));
+        self.end.extend(piece[piece.len().saturating_sub(EDGE_BYTES)..].iter().map(u8::to_ascii_lowercase));
+        self.end.drain(..self.end.len().saturating_sub(EDGE_BYTES));
+    }
+
+    fn lack_closing_tags(&self) -> bool {
+        let has = |bytes: &[u8], tags: [&str; 2]| {
+            tags.iter().any(|tag| memmem::find(bytes, tag.as_bytes()).is_some())
+        };
+        has(&self.start, ["<html", "<body"]) && !has(&self.end, ["</html", "</body"])
+    }
+}
+
+/// The page's own content: its Markdown without front matter and JSON-LD.
+pub fn content<'a>(markdown: &'a str, page: &Page) -> &'a str {
+    markdown.get(page.body_start..page.body_end).unwrap_or(markdown).trim_matches('\n')
+}

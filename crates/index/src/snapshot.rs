@@ -1,0 +1,88 @@
+//! What the index has published: an unchanging view that requests read without waiting.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+
+use agentedge_discovery::doors::Door;
+use agentedge_discovery::files::Relation;
+use agentedge_discovery::robots::Additions;
+use bytes::Bytes;
+
+use crate::FullText;
+
+/// A file that we serve: generated, or the operator's own.
+#[derive(Clone, Debug)]
+pub struct File {
+    pub media_type: String,
+    pub body: Bytes,
+    /// A value for the `Link` header.
+    pub link: Option<String>,
+    pub hash: u64,
+}
+
+impl File {
+    pub fn new(media_type: &str, body: impl Into<Bytes>, link: Option<String>) -> Self {
+        let body = body.into();
+        Self { media_type: media_type.to_owned(), hash: xxhash_rust::xxh3::xxh3_64(&body), body, link }
+    }
+}
+
+/// What it takes to answer for robots.txt.
+#[derive(Clone, Debug, Default)]
+pub struct Robots {
+    pub additions: Additions,
+    /// The origin's file as the crawler last saw it: empty if it has none.
+    pub last_seen: Option<String>,
+    /// The origin has none, even if it answers with a 403.
+    pub is_free: bool,
+}
+
+#[derive(Default)]
+pub struct Snapshot {
+    /// The first crawl has ended, and the files reflect it.
+    pub ready: bool,
+    /// The public pages, each with whether it declares a usable canonical.
+    pub(crate) pages: HashMap<Box<str>, bool>,
+    pub(crate) files: HashMap<String, Arc<File>>,
+    pub(crate) origin_sitemaps: HashSet<String>,
+    pub full_text: Option<Arc<FullText>>,
+    pub robots: Robots,
+    /// Whether pages may point to `/llms.txt`.
+    pub has_llms_txt: bool,
+    pub content_signal: Option<String>,
+    /// The first public page, which is where `/` leads if it redirects.
+    pub home: Option<String>,
+    /// The catalogs and doors that the home page links.
+    pub home_links: Vec<Relation>,
+    pub doors: Vec<Door>,
+    /// Who answers at each well-known path: `generated`, `local`, `origin` or `none`.
+    pub sources: BTreeMap<String, &'static str>,
+    pub queued: usize,
+    /// How many known URLs are not public, by reason.
+    pub withheld: BTreeMap<String, usize>,
+    /// What keeps the index from being built, with the likely fix.
+    pub problem: Option<String>,
+}
+
+impl Snapshot {
+    pub fn page_count(&self) -> usize {
+        self.pages.len()
+    }
+
+    pub fn is_public(&self, target: &str) -> bool {
+        self.pages.contains_key(target)
+    }
+
+    /// Whether the page is known to declare no usable canonical.
+    pub fn lacks_canonical(&self, target: &str) -> bool {
+        self.pages.get(target) == Some(&false)
+    }
+
+    pub fn file(&self, path: &str) -> Option<&Arc<File>> {
+        self.files.get(path)
+    }
+
+    pub fn is_origin_sitemap(&self, target: &str) -> bool {
+        self.origin_sitemaps.contains(target)
+    }
+}

@@ -1,0 +1,126 @@
+//! The SQLite store: one file for each site, written only by its crawler.
+
+mod folder;
+mod notes;
+mod pages;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
+
+pub use folder::Folder;
+pub use notes::{Finding, Notes};
+pub use pages::{Copy, Due, Facts, NewPage, StoredPage, Validators};
+
+/// Each entry brings a store from its position's version to the next. Only ever append.
+const MIGRATIONS: &[&str] = &[include_str!("schema_1.sql")];
+
+const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(
+        "cannot write to the state folder {}: {cause}; make it writable for this user, \
+         or choose another with state_dir (or --state-dir)",
+        path.display()
+    )]
+    Unwritable { path: PathBuf, cause: String },
+    #[error(
+        "{} has format version {found}, from a newer agentedge; run that version, or choose another state_dir",
+        path.display()
+    )]
+    Newer { path: PathBuf, found: usize },
+    #[error("the page store failed: {0}")]
+    Sqlite(#[from] rusqlite::Error),
+    #[error("the page store is damaged: {0}")]
+    Damaged(String),
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(cause: serde_json::Error) -> Self {
+        Self::Damaged(cause.to_string())
+    }
+}
+
+impl Error {
+    /// Whether the file's content is at fault, rather than the disk or another process.
+    pub fn is_damage(&self) -> bool {
+        match self {
+            Self::Damaged(_) => true,
+            Self::Sqlite(error) => error.sqlite_error_code().is_none_or(|code| {
+                // SQLite reports a missing table or column under its general code.
+                matches!(code, ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown)
+            }),
+            _ => false,
+        }
+    }
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+pub struct Store(Connection);
+
+impl Store {
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut connection = Connection::open(path)?;
+        connection.busy_timeout(BUSY_TIMEOUT)?;
+        let version =
+            connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize;
+        let Some(pending) = MIGRATIONS.get(version..) else {
+            return Err(Error::Newer { path: path.to_owned(), found: version });
+        };
+        match connection.pragma_query_value(None, "quick_check", |row| row.get::<_, String>(0))? {
+            verdict if verdict == "ok" => {}
+            verdict => return Err(Error::Damaged(verdict)),
+        }
+        // With a write-ahead log, a killed process loses no commit. A withdrawn page's text is overwritten.
+        connection.execute_batch(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;
+             PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216;",
+        )?;
+        let transaction = connection.transaction()?;
+        for migration in pending {
+            transaction.execute_batch(migration)?;
+        }
+        // Written on every open, so that a read-only file is noticed at start-up.
+        transaction.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
+        transaction.commit()?;
+        Ok(Self(connection))
+    }
+
+    pub fn open_for_reading(path: &Path) -> Result<Self> {
+        let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        connection.busy_timeout(BUSY_TIMEOUT)?;
+        Ok(Self(connection))
+    }
+
+    /// Starts a transaction. Dropping the store without [`Self::commit`] undoes it.
+    pub fn begin(&self) -> Result<()> {
+        Ok(self.0.execute_batch("BEGIN IMMEDIATE")?)
+    }
+
+    pub fn commit(&self) -> Result<()> {
+        Ok(self.0.execute_batch("COMMIT")?)
+    }
+
+    /// A page's Markdown, while the page is stored as public.
+    pub fn markdown(&self, id: i64) -> Result<Option<String>> {
+        let mut query = self.0.prepare_cached("SELECT markdown FROM bodies WHERE id = ?")?;
+        Ok(query.query_row([id], |row| row.get(0)).optional()?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_store_from_a_newer_release_is_refused_and_left_as_it_is() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("index.sqlite");
+        Store::open(&path).unwrap().0.pragma_update(None, "user_version", 99).unwrap();
+        let error = Store::open(&path).err().unwrap();
+        assert!(matches!(error, Error::Newer { found: 99, .. }) && !error.is_damage());
+    }
+}

@@ -1,0 +1,95 @@
+//! robots.txt: the origin's, asked for each time so that a stricter rule holds at once, merged with ours.
+
+use agentedge_discovery::files::media;
+use agentedge_discovery::rehost;
+use agentedge_discovery::robots::{self, Additions};
+use agentedge_fetch::{Decoded, Fetch, Response, headers};
+use agentedge_index::is_html_shell;
+use bytes::Bytes;
+use http::{HeaderValue, StatusCode, header};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::cache::policy::Directives;
+use crate::compress::Payload;
+use crate::reply::{Failure, Inquiry, Reply, Result, set};
+
+enum Origins {
+    /// Its rules, empty if it has none, and the header that they came with.
+    Rules(Vec<u8>, http::HeaderMap),
+    /// An answer that crawlers must see as it is, such as a 5xx, which bars them from everything.
+    Verdict(Response),
+}
+
+pub async fn robots(reply: &mut Reply<'_>, inquiry: &Inquiry<'_>) -> Result {
+    let (site, urls) = (inquiry.site, &inquiry.site.scope.urls);
+    let known = site.index.snapshot().robots.clone();
+    let (rules, origin_headers) =
+        match (reply.unless_client_leaves(ask_origin(inquiry, known.is_free)).await, &known.last_seen) {
+            (Ok(Origins::Verdict(response)), _) => return reply.pass(inquiry, response).await,
+            (Ok(Origins::Rules(rules, map)), _) => (rules, map),
+            (Err(Failure::Origin(error)), Some(last_seen)) if error.is_outage() => {
+                (last_seen.clone().into_bytes(), Default::default())
+            }
+            (Err(failure), _) => return Err(failure),
+        };
+    if !inquiry.has_credentials && known.last_seen.is_some_and(|seen| seen != String::from_utf8_lossy(&rules))
+    {
+        site.index.recheck_robots();
+    }
+
+    let is_public = site.knows_public_url(&inquiry.request);
+    let additions = if is_public {
+        known.additions
+    } else {
+        Additions { signals: known.additions.signals, ..Additions::default() }
+    };
+    let hash =
+        xxh3_64_with_seed(&rules, xxh3_64(format!("{additions:?} {is_public} {}", urls.root()).as_bytes()));
+    let merge = || -> Bytes {
+        let rules = if is_public {
+            rehost::replace(&rules, urls.internal(), urls.public())
+        } else {
+            rules.as_slice().into()
+        };
+        robots::merge(&rules, &additions).into()
+    };
+
+    let mut map = super::headers(reply, inquiry, media::TEXT);
+    let directives = Directives::of(&origin_headers);
+    let varied = headers::members(&origin_headers, header::VARY)
+        .filter(|name| !name.eq_ignore_ascii_case("accept-encoding"));
+    set(&mut map, header::VARY, varied.chain(["Accept-Encoding"]).collect::<Vec<_>>().join(", "));
+    let payload = if inquiry.has_credentials || directives.private || directives.no_store {
+        set(&mut map, header::CACHE_CONTROL, "private, no-store");
+        Payload::new(merge()).into()
+    } else {
+        inquiry.edge.files.payload(hash, merge)
+    };
+    reply.send(StatusCode::OK, map, &payload, Some(hash)).await.map(drop)
+}
+
+async fn ask_origin(inquiry: &Inquiry<'_>, is_free: bool) -> Result<Origins> {
+    let mut request = inquiry.unconditional(&inquiry.target)?;
+    request.headers.insert(header::ACCEPT, HeaderValue::from_static("*/*"));
+    let response = inquiry.site.client.get(&request).await?;
+    // Some origins answer any unknown path with a 403, or redirect it to a spelling that is missing too.
+    let means_missing = is_free
+        && (response.status == StatusCode::FORBIDDEN
+            || response.redirect().is_some_and(|to| to.contains("robots.txt")));
+    if response.is_missing() || means_missing {
+        response.discard().await;
+        return Ok(Origins::Rules(Vec::new(), Default::default()));
+    }
+    if response.status != StatusCode::OK {
+        return Ok(Origins::Verdict(response));
+    }
+    let mut body = Decoded::rewindable(response, robots::MAX_BYTES as u64);
+    match body.read_to_end().await {
+        Ok(rules) if is_html_shell(body.headers(), &rules) => {
+            Ok(Origins::Rules(Vec::new(), Default::default()))
+        }
+        Ok(rules) => Ok(Origins::Rules(rules, body.headers().clone())),
+        Err(error) if error.is_in_transit() => Err(error.into()),
+        Err(_) => body.rewind().map(Origins::Verdict).ok_or(Failure::Relay),
+    }
+}

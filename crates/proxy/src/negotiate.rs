@@ -1,0 +1,190 @@
+//! Which form of a page a request asks for. No I/O.
+
+use agentedge_config::Markdown;
+use agentedge_discovery::crawlers;
+use agentedge_fetch::headers;
+use http::{HeaderMap, HeaderValue, header};
+
+const MAX_RANGES: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Markdown,
+    /// The Markdown, labelled `text/plain`.
+    Plain,
+    Json,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wish {
+    pub form: Form,
+    /// Chosen by User-Agent, which no `Vary` of ours covers.
+    pub by_user_agent: bool,
+}
+
+/// Ordered as the client prefers: by quality, then named before wildcard, then first listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    quality: u16,
+    named: bool,
+    earliness: usize,
+}
+
+/// A member's `q`, in thousandths. One that cannot be read counts as absent.
+pub fn quality(member: &str) -> u16 {
+    let value = headers::parameter(member, "q").and_then(|q| q.parse::<f32>().ok()).filter(|q| q.is_finite());
+    (value.unwrap_or(1.0).clamp(0.0, 1.0) * 1000.0).round() as u16
+}
+
+/// The rank that the most specific matching range gives a type, or `None` if it is not acceptable.
+fn rank(request: &HeaderMap, names: &[&str]) -> Option<Rank> {
+    let family = names[0].split('/').next().unwrap_or_default();
+    let matches = headers::members(request, header::ACCEPT).take(MAX_RANGES).enumerate().filter_map(
+        |(position, member)| {
+            let range = headers::essence(member);
+            let specificity = match range.strip_suffix("/*") {
+                Some("*") => 0,
+                Some(name) if name.eq_ignore_ascii_case(family) => 1,
+                None if names.iter().any(|name| name.eq_ignore_ascii_case(range)) => 2,
+                _ => return None,
+            };
+            Some((
+                specificity,
+                Rank { quality: quality(member), named: specificity == 2, earliness: MAX_RANGES - position },
+            ))
+        },
+    );
+    matches.max().map(|(_, rank)| rank).filter(|rank| rank.quality > 0)
+}
+
+fn html_rank(request: &HeaderMap) -> Option<Rank> {
+    rank(request, &["text/html"])
+}
+
+pub fn names_html(request: &HeaderMap) -> bool {
+    html_rank(request).is_some_and(|rank| rank.named)
+}
+
+/// What a GET or HEAD asks of us, or `None` if it is to be relayed.
+pub fn negotiate(
+    request: &HeaderMap,
+    settings: &Markdown,
+    has_credentials: impl Fn() -> bool,
+) -> Option<Wish> {
+    if !settings.negotiate || request.contains_key("rsc") {
+        return None;
+    }
+    let from_script = || request.contains_key("sec-fetch-site") || request.contains_key("x-requested-with");
+    if headers::members(request, header::ACCEPT).all(|member| headers::essence(member) == "*/*") {
+        let agent = headers::text(request, header::USER_AGENT)
+            .filter(|_| settings.by_user_agent && !from_script())?;
+        let crawler = crawlers::identify(agent).filter(|crawler| crawler.reads_markdown())?;
+        let form = if crawler.needs_plain_text() { Form::Plain } else { Form::Markdown };
+        return Some(Wish { form, by_user_agent: true });
+    }
+
+    let html = html_rank(request);
+    if html.is_some_and(|rank| rank == Rank { quality: 1000, named: true, earliness: MAX_RANGES }) {
+        return None;
+    }
+    let markdown = rank(request, &["text/markdown", "text/x-markdown"]);
+    let named_markdown = markdown.filter(|rank| rank.named && Some(*rank) > html);
+    let plain = rank(request, &["text/plain"]).filter(|rank| rank.named);
+    let plain = plain.filter(|rank| html.is_none() || (Some(*rank) > html && markdown > html));
+    let wants_json = || html.is_none() && rank(request, &["application/json"]).is_some_and(|rank| rank.named);
+    let form = match (named_markdown, plain) {
+        (Some(markdown), Some(plain)) if plain.quality > markdown.quality => Form::Plain,
+        (Some(_), _) => Form::Markdown,
+        (None, Some(_)) => Form::Plain,
+        (None, None) if wants_json() && !from_script() && !has_credentials() => Form::Json,
+        (None, None) => return None,
+    };
+    Some(Wish { form, by_user_agent: false })
+}
+
+/// The client's Accept with HTML added below its own choices, or `None` if it should stay as it is.
+pub fn accept_with_html(request: &HeaderMap, wish: Wish) -> Option<HeaderValue> {
+    if wish.form == Form::Json || wish.by_user_agent || names_html(request) {
+        return None;
+    }
+    let is_html = |member: &&str| headers::essence(member).eq_ignore_ascii_case("text/html");
+    let kept: Vec<&str> =
+        headers::members(request, header::ACCEPT).filter(|member| !is_html(member)).collect();
+    let best = kept.iter().map(|member| quality(member)).max().unwrap_or(1000);
+    let quality = f32::from((best / 10 * 9).max(1)) / 1000.0;
+    HeaderValue::from_str(&format!("{}, text/html;q={quality}", kept.join(", "))).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Form::{Json, Markdown, Plain};
+    use super::*;
+    use crate::test_headers;
+
+    fn form(lines: &[(&str, &str)]) -> Option<Form> {
+        let request = test_headers(lines);
+        negotiate(&request, &Default::default(), || request.contains_key("cookie")).map(|wish| wish.form)
+    }
+
+    #[test]
+    fn accept_decides_by_quality_then_name_then_order() {
+        for (accept, expected) in [
+            ("text/markdown", Some(Markdown)),
+            ("Text/X-Markdown; charset=utf-8", Some(Markdown)),
+            ("text/markdown, text/html", Some(Markdown)),
+            ("text/html, text/markdown", None),
+            ("*/*, text/markdown", Some(Markdown)),
+            ("text/html;q=0.9, text/markdown", Some(Markdown)),
+            ("text/markdown;q=0.5, */*", None),
+            ("text/markdown;q=0, */*", None),
+            ("text/markdown;q=0", None),
+            ("text/markdown;q=nan, text/html;q=0.2", Some(Markdown)),
+            ("text/html;q=0.5, */*", None),
+            ("text/*", None),
+            ("*/*", None),
+            ("", None),
+            ("text/plain", Some(Plain)),
+            ("text/plain, text/markdown", Some(Markdown)),
+            ("text/plain, text/markdown;q=0.9, text/html;q=0.8, */*;q=0.1", Some(Plain)),
+            ("text/plain, */*; q=0.01", None),
+            ("text/plain, text/html;q=0.5", None),
+            ("application/json", Some(Json)),
+            ("application/json, */*;q=0.1", None),
+            ("application/json, text/plain, */*", None),
+        ] {
+            assert_eq!(form(&[("accept", accept)]), expected, "{accept}");
+        }
+    }
+
+    #[test]
+    fn json_is_left_to_the_origin_for_scripts_and_signed_in_clients() {
+        for other in
+            [("cookie", "s=1"), ("sec-fetch-site", "same-origin"), ("x-requested-with", "XMLHttpRequest")]
+        {
+            assert_eq!(form(&[("accept", "application/json"), other]), None, "{other:?}");
+        }
+    }
+
+    #[test]
+    fn a_user_agent_counts_only_when_accept_says_nothing() {
+        assert_eq!(form(&[("user-agent", "ClaudeBot/1.0")]), Some(Markdown));
+        assert_eq!(form(&[("user-agent", "ChatGPT-User/1.0"), ("accept", "*/*")]), Some(Plain));
+        assert_eq!(form(&[("user-agent", "GPTBot/1.2"), ("accept", "text/html")]), None);
+        assert_eq!(form(&[("user-agent", "GPTBot/1.2"), ("rsc", "1")]), None);
+        assert_eq!(form(&[("user-agent", "Googlebot/2.1")]), None);
+    }
+
+    #[test]
+    fn html_is_added_below_what_the_client_prefers() {
+        let sent = |accept: &str, form| {
+            accept_with_html(&test_headers(&[("accept", accept)]), Wish { form, by_user_agent: false })
+        };
+        assert_eq!(sent("text/markdown", Markdown).unwrap(), "text/markdown, text/html;q=0.9");
+        assert_eq!(
+            sent("text/plain;q=0.5, text/html;q=0", Plain).unwrap(),
+            "text/plain;q=0.5, text/html;q=0.45"
+        );
+        assert_eq!(sent("text/markdown, text/html", Markdown), None);
+        assert_eq!(sent("application/json", Json), None);
+    }
+}

@@ -1,0 +1,88 @@
+//! A converted page, and the part of the origin's header that goes with it.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use agentedge_fetch::Response;
+use agentedge_markdown::Page;
+use http::{HeaderMap, StatusCode, header};
+
+use crate::cache::policy::{self, Directives};
+use crate::compress::Payload;
+
+pub struct Document {
+    pub markdown: Payload,
+    pub page: Page,
+    pub html_bytes: u64,
+    /// The basis of its entity tags.
+    pub hash: u64,
+}
+
+#[derive(Clone)]
+pub struct Head {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub directives: Directives,
+    age_on_arrival: Duration,
+    arrived: Instant,
+}
+
+impl Head {
+    pub fn of(response: &Response) -> Self {
+        Self::new(response.status, response.headers.clone(), Duration::ZERO)
+    }
+
+    /// `delay` is how long the origin took to answer.
+    pub fn new(status: StatusCode, headers: HeaderMap, delay: Duration) -> Self {
+        let now = SystemTime::now();
+        Self {
+            status,
+            directives: Directives::of_response(&headers, now),
+            age_on_arrival: policy::age_on_arrival(&headers, now, delay),
+            arrived: Instant::now(),
+            headers,
+        }
+    }
+
+    /// This header as a 304 updates it.
+    pub fn refreshed(&self, update: &HeaderMap, delay: Duration) -> Self {
+        let mut headers = self.headers.clone();
+        for name in update.keys().chain([&header::AGE, &header::DATE]) {
+            headers.remove(name);
+        }
+        for (name, value) in update {
+            headers.append(name, value.clone());
+        }
+        Self::new(self.status, headers, delay)
+    }
+
+    pub fn age(&self) -> Duration {
+        self.age_on_arrival + self.arrived.elapsed()
+    }
+
+    /// How long ago the origin sent or confirmed it.
+    pub fn held_for(&self) -> Duration {
+        self.arrived.elapsed()
+    }
+}
+
+pub struct Rendered {
+    pub head: Head,
+    pub document: Arc<Document>,
+}
+
+impl Rendered {
+    /// The memory that it takes, for the cache's budget.
+    pub fn weight(&self) -> usize {
+        // Header values are slices of the buffer that the response was first read into.
+        const HEADER_BUFFER: usize = 8 * 1024;
+        let headers: usize =
+            self.head.headers.iter().map(|(name, value)| name.as_str().len() + value.len() + 64).sum();
+        self.document.markdown.weight() + headers + HEADER_BUFFER
+    }
+
+    /// Whether the page is a stand-in for a 404, which it says only in its body.
+    pub fn is_not_found(&self) -> bool {
+        self.document.page.not_found
+    }
+}

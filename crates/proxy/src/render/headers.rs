@@ -1,0 +1,129 @@
+//! The header of a rendered answer. No I/O.
+
+use http::{HeaderMap, header};
+
+use super::document::Head;
+use crate::cache::policy::Directives;
+use crate::reply::{set, vary_with};
+
+/// No twin is cached for longer, so that a purge or a new setting reaches readers within the hour.
+const MAX_AGE: u64 = 3600;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    /// At the page's own URL, where a cache could mix it up with the HTML.
+    OwnUrl {
+        by_user_agent: bool,
+    },
+    Twin,
+}
+
+/// Whether one of the origin's headers holds for the Markdown too. Any other could describe the HTML's bytes,
+/// steer a CDN, or name the origin's address.
+fn carries_over(name: &str) -> bool {
+    let security = matches!(
+        name,
+        "strict-transport-security"
+            | "content-security-policy"
+            | "content-security-policy-report-only"
+            | "x-frame-options"
+            | "x-xss-protection"
+            | "x-permitted-cross-domain-policies"
+            | "referrer-policy"
+            | "permissions-policy"
+            | "origin-agent-cluster"
+            | "clear-site-data"
+            | "www-authenticate"
+    );
+    let usage = matches!(
+        name,
+        "x-robots-tag" | "content-signal" | "content-usage" | "tdm-reservation" | "tdm-policy"
+    );
+    let other = matches!(
+        name,
+        "set-cookie"
+            | "vary"
+            | "content-language"
+            | "last-modified"
+            | "retry-after"
+            | "allow"
+            | "x-request-id"
+    );
+    security
+        || usage
+        || other
+        || ["access-control-", "cross-origin-", "ratelimit", "x-ratelimit-"]
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
+}
+
+/// What every answer made from the origin's has: its lasting headers, `Vary` and the caching rules.
+pub fn inherited(
+    head: &Head,
+    place: Place,
+    settings: &agentedge_config::Markdown,
+    has_credentials: bool,
+) -> HeaderMap {
+    let mut map = HeaderMap::with_capacity(24);
+    for (name, value) in head.headers.iter().filter(|(name, _)| carries_over(name.as_str())) {
+        map.append(name, value.clone());
+    }
+    let varied: &[&str] =
+        if settings.negotiate { &["Accept", "Accept-Encoding"] } else { &["Accept-Encoding"] };
+    if let Some(vary) = vary_with(&map, varied) {
+        set(&mut map, header::VARY, vary);
+    }
+    set(&mut map, header::X_CONTENT_TYPE_OPTIONS, "nosniff");
+
+    let is_personal = has_credentials || head.headers.contains_key(header::SET_COOKIE);
+    let may_be_shared = match place {
+        Place::OwnUrl { by_user_agent } => settings.shared_caching && !by_user_agent,
+        Place::Twin => true,
+    };
+    set(&mut map, header::CACHE_CONTROL, cache_control(head.directives, is_personal, may_be_shared));
+    let age = head.age().as_secs();
+    if age > 0 && !head.directives.lifetime().is_zero() {
+        map.insert(header::AGE, age.into());
+    }
+    map
+}
+
+fn cache_control(page: Directives, is_personal: bool, may_be_shared: bool) -> String {
+    let is_private = is_personal || page.private || !may_be_shared;
+    let mut parts: Vec<String> = is_private.then(|| "private".to_owned()).into_iter().collect();
+    let shared_max_age = page.shared_max_age.filter(|_| !is_private);
+    if is_personal || page.no_store {
+        parts.push("no-store".to_owned());
+    } else if page.no_cache || (page.max_age.is_none() && shared_max_age.is_none()) {
+        parts.push("no-cache".to_owned());
+    } else {
+        parts.extend((!is_private).then(|| "public".to_owned()));
+        parts.push(format!("max-age={}", page.max_age.unwrap_or(0).min(MAX_AGE)));
+        parts.extend(shared_max_age.map(|seconds| format!("s-maxage={}", seconds.min(MAX_AGE))));
+        parts.extend(page.must_revalidate.then(|| "must-revalidate".to_owned()));
+    }
+    parts.join(", ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::test_headers;
+
+    #[test]
+    fn a_twin_is_as_cacheable_as_its_page_and_the_pages_own_url_is_private() {
+        for (page, twin, own_url) in [
+            ("", "no-cache", "private, no-cache"),
+            ("public, max-age=60", "public, max-age=60", "private, max-age=60"),
+            ("max-age=86400, immutable", "public, max-age=3600", "private, max-age=3600"),
+            ("s-maxage=31536000", "public, max-age=0, s-maxage=3600", "private, no-cache"),
+            ("private, max-age=60", "private, max-age=60", "private, max-age=60"),
+            ("no-store", "no-store", "private, no-store"),
+        ] {
+            let directives = Directives::of(&test_headers(&[("cache-control", page)]));
+            assert_eq!(cache_control(directives, false, true), twin);
+            assert_eq!(cache_control(directives, false, false), own_url);
+            assert_eq!(cache_control(directives, true, true), "private, no-store");
+        }
+    }
+}

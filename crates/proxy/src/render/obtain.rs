@@ -1,0 +1,262 @@
+//! Gets a page's Markdown from the cache or the origin, holding it until it ends or a window fills.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use agentedge_discovery::files::Kind;
+use agentedge_fetch::{Decoded, Error, Fetch, Request, Response, headers};
+use agentedge_index::reading::{self, Finished, Reading};
+use http::{StatusCode, header};
+use tokio::sync::OwnedSemaphorePermit;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::document::{Document, Head, Rendered};
+use crate::cache::{Key, Selector, Ticket, policy};
+use crate::compress::Payload;
+use crate::metrics::{CacheResult, Fallback};
+use crate::relay::suggests_withdrawal;
+use crate::reply::{Failure, Inquiry, MAX_UNSTREAMED_BYTES, Result};
+
+/// One page to get.
+pub struct Order {
+    pub request: Request,
+    /// JSON is made only of a 200, and the origin may have its own where it has HTML for others.
+    for_json: bool,
+    points_to_llms_txt: bool,
+}
+
+impl Order {
+    pub fn new(inquiry: &Inquiry, request: Request, for_json: bool) -> Self {
+        Self { request, for_json, points_to_llms_txt: inquiry.site.index.snapshot().has_llms_txt }
+    }
+
+    fn selector(&self) -> Selector<'_> {
+        Selector {
+            request: &self.request,
+            salt: u8::from(self.for_json) * 2 + u8::from(self.points_to_llms_txt),
+        }
+    }
+
+    fn converts(&self, response: &Response) -> bool {
+        let is_error_page = (response.status.is_client_error() || response.status.is_server_error())
+            && !response.is_missing();
+        response.is_html() && (response.status == StatusCode::OK || (is_error_page && !self.for_json))
+    }
+}
+
+pub enum Obtained {
+    Whole(Arc<Rendered>),
+    /// The window filled before the page ended.
+    Streaming(Box<Conversion>),
+    /// HTML that could not be converted, from its first byte.
+    Unconverted(Response, Fallback),
+    /// Not a page to convert: a redirect, a miss or another type.
+    Other(Response),
+}
+
+/// A page in mid-conversion.
+pub struct Conversion {
+    pub head: Head,
+    pub reading: Reading,
+    pub markdown: String,
+    /// Present if the result may be stored.
+    pub ticket: Option<Ticket>,
+    _permit: OwnedSemaphorePermit,
+}
+
+pub async fn obtain(inquiry: &Inquiry<'_>, order: &Order) -> Result<Obtained> {
+    let (site, cache) = (inquiry.site, &inquiry.edge.cache);
+    if inquiry.has_credentials {
+        let response = site.client.get(&order.request).await?;
+        if order.converts(&response) {
+            site.metrics.cache(CacheResult::Bypass);
+        }
+        return convert(inquiry, order, response, Duration::ZERO, None).await;
+    }
+
+    let key = Key::new(site.number, &order.request.target);
+    let is_fresh = |stored: &Arc<Rendered>| {
+        stored.head.held_for() < cache.max_age
+            && policy::is_fresh_for(
+                &order.request.headers,
+                stored.head.age(),
+                stored.head.directives.lifetime(),
+            )
+    };
+    let mut stored = cache.get(&key, &order.selector());
+    let mut lead = None;
+    // A page with no freshness is confirmed for each request, so there is nothing to wait for.
+    if stored.as_ref().is_none_or(|stored| !is_fresh(stored) && !stored.head.directives.lifetime().is_zero())
+    {
+        lead = cache.lead_or_wait(&key).await;
+        stored = cache.get(&key, &order.selector());
+    }
+    if let Some(fresh) = stored.take_if(|stored| is_fresh(stored)) {
+        site.metrics.cache(CacheResult::Hit);
+        return Ok(Obtained::Whole(fresh));
+    }
+
+    let (ticket, asked) = (cache.ticket(&key), Instant::now());
+    let response = match &stored {
+        Some(stored) => site.client.get(&conditional(&order.request, &stored.head)).await?,
+        None => site.client.get(&order.request).await?,
+    };
+    if suggests_withdrawal(response.status, &response.headers) {
+        site.index.recheck(&order.request.target);
+    }
+    let storable = |head: &Head| {
+        head.status == StatusCode::OK
+            && policy::is_storable(&order.request.headers, &head.headers, &head.directives)
+    };
+
+    if let Some(stored) = stored.filter(|_| response.status == StatusCode::NOT_MODIFIED) {
+        site.metrics.cache(CacheResult::Revalidated);
+        let head = stored.head.refreshed(&response.headers, asked.elapsed());
+        let rendered = Arc::new(Rendered { head, document: stored.document.clone() });
+        if storable(&rendered.head) {
+            cache.put(&ticket, &order.selector(), rendered.clone());
+        } else {
+            cache.refuse(&ticket);
+        }
+        return Ok(Obtained::Whole(rendered));
+    }
+    if order.converts(&response) {
+        site.metrics.cache(CacheResult::Miss);
+    }
+    if order.converts(&response) && storable(&Head::of(&response)) {
+        return convert(inquiry, order, response, asked.elapsed(), Some(ticket)).await;
+    }
+    cache.refuse(&ticket);
+    drop(lead);
+    convert(inquiry, order, response, asked.elapsed(), None).await
+}
+
+fn conditional(request: &Request, stored: &Head) -> Request {
+    let mut request = request.clone();
+    // With a tag, the date is left out: it is too coarse to see two edits in one second.
+    let validators =
+        [(header::ETAG, header::IF_NONE_MATCH), (header::LAST_MODIFIED, header::IF_MODIFIED_SINCE)];
+    if let Some((condition, value)) =
+        validators.into_iter().find_map(|(name, condition)| Some((condition, stored.headers.get(name)?)))
+    {
+        request.headers.insert(condition, value.clone());
+    }
+    request
+}
+
+/// Converts an answer, if it is a page, within the hold window.
+pub async fn convert(
+    inquiry: &Inquiry<'_>,
+    order: &Order,
+    response: Response,
+    delay: Duration,
+    ticket: Option<Ticket>,
+) -> Result<Obtained> {
+    if !order.converts(&response) {
+        return Ok(Obtained::Other(response));
+    }
+    let (scope, metrics) = (&inquiry.site.scope, &inquiry.site.metrics);
+    let fall_back = |response, reason| {
+        metrics.fell_back(reason);
+        Ok(Obtained::Unconverted(response, reason))
+    };
+    let length =
+        headers::text(&response.headers, header::CONTENT_LENGTH).and_then(|it| it.parse::<u64>().ok());
+    if length.is_some_and(|length| length > scope.page_size) {
+        return fall_back(response, Fallback::TooLarge);
+    }
+    let Ok(permit) = inquiry.edge.conversions.clone().try_acquire_owned() else {
+        return fall_back(response, Fallback::Saturated);
+    };
+
+    let mut options = scope.options(&order.request.target);
+    options.llms_txt = order.points_to_llms_txt.then(|| scope.urls.url(Kind::LlmsTxt.main_path()).into());
+    let head = Head::new(response.status, response.headers.clone(), delay);
+    let reading = Reading::new(Decoded::rewindable(response, scope.page_size), options);
+    let mut conversion =
+        Box::new(Conversion { head, reading, markdown: String::new(), ticket, _permit: permit });
+    match conversion.hold(inquiry).await {
+        Ok(Some(finished)) => Ok(Obtained::Whole(conversion.finish(inquiry, order, finished, None))),
+        Ok(None) if inquiry.can_stream() => Ok(Obtained::Streaming(conversion)),
+        Ok(None) => Err(Failure::too_large_unstreamed()),
+        Err(error) => match (fallback_for(&error), conversion.reading.body.rewind()) {
+            (Some(reason), Some(response)) => {
+                tracing::warn!(target = ?order.request.target, "a page was not converted: {error}");
+                fall_back(response, reason)
+            }
+            _ => Err(error.into()),
+        },
+    }
+}
+
+/// `None` when the HTML itself did not arrive, so that there is nothing to fall back to.
+fn fallback_for(error: &reading::Error) -> Option<Fallback> {
+    match error {
+        reading::Error::Fetch(Error::UnknownCoding) => Some(Fallback::UnknownCoding),
+        reading::Error::Fetch(Error::Corrupt) => Some(Fallback::Corrupt),
+        reading::Error::Fetch(Error::TooLarge(_)) => Some(Fallback::TooLarge),
+        reading::Error::Fetch(_) => None,
+        reading::Error::Convert(_) | reading::Error::Panic => Some(Fallback::Converter),
+    }
+}
+
+impl From<reading::Error> for Failure {
+    fn from(error: reading::Error) -> Self {
+        match error {
+            reading::Error::Fetch(error) => Self::Origin(error),
+            other => Self::Refusal(StatusCode::BAD_GATEWAY, other.to_string()),
+        }
+    }
+}
+
+impl Conversion {
+    /// Converts until the page ends, or until the window fills and the HTML is let go.
+    async fn hold(&mut self, inquiry: &Inquiry<'_>) -> std::result::Result<Option<Finished>, reading::Error> {
+        let window = &inquiry.site.scope.site.markdown;
+        let deadline = tokio::time::Instant::now() + window.hold_time;
+        while self.markdown.len() as u64 <= window.hold_markdown
+            && self.reading.body.bytes_read() <= window.hold_html
+        {
+            match tokio::time::timeout_at(deadline, self.reading.step(&mut self.markdown)).await {
+                Ok(Ok(None)) => {}
+                Ok(ended) => return ended,
+                Err(_) => break,
+            }
+        }
+        self.reading.body.forget();
+        while !inquiry.can_stream() && self.markdown.len() <= MAX_UNSTREAMED_BYTES {
+            if let Some(finished) = self.reading.step(&mut self.markdown).await? {
+                return Ok(Some(finished));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Acts on what the page said of itself, and stores it if it may be. `hash` is the one already sent, if any.
+    pub fn finish(
+        self,
+        inquiry: &Inquiry,
+        order: &Order,
+        Finished { page, doubtful }: Finished,
+        hash: Option<u64>,
+    ) -> Arc<Rendered> {
+        let site = inquiry.site;
+        if page.select_missed {
+            site.metrics.select_missed();
+        }
+        let is_stand_in = page.not_found || page.redirect.is_some();
+        if !inquiry.has_credentials && (is_stand_in || page.noindex || page.password_form) {
+            site.index.recheck(&order.request.target);
+        }
+        let hash = hash.unwrap_or_else(|| xxh3_64_with_seed(self.markdown.as_bytes(), site.fingerprint));
+        let markdown = Payload::new(self.markdown.into_bytes().into_boxed_slice());
+        let document = Arc::new(Document { markdown, page, html_bytes: self.reading.html_bytes(), hash });
+        let rendered = Arc::new(Rendered { head: self.head, document });
+        match self.ticket {
+            Some(ticket) if doubtful => inquiry.edge.cache.refuse(&ticket),
+            Some(ticket) => inquiry.edge.cache.put(&ticket, &order.selector(), rendered.clone()),
+            None => {}
+        }
+        rendered
+    }
+}

@@ -1,0 +1,252 @@
+//! Sends a page in the form that was asked for.
+
+use agentedge_discovery::files::{Kind, media};
+use agentedge_discovery::twin;
+use agentedge_fetch::{Response, headers};
+use agentedge_index::may_be_page;
+use agentedge_markdown::Page;
+use http::{HeaderMap, StatusCode, header};
+use serde_json::{Value, json};
+use url::Url;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::document::{Head, Rendered};
+use super::headers::{Place, inherited};
+use super::obtain::{Conversion, Order};
+use crate::compress::Payload;
+use crate::metrics::Representation;
+use crate::negotiate::Form;
+use crate::relay::CONTENT_SIGNAL;
+use crate::reply::{Inquiry, Reply, Result, set};
+use crate::validators;
+
+const MAX_CANONICAL_BYTES: usize = 800;
+const JSON_START: &str = "{\"markdown\":\"";
+
+pub struct Answer<'a> {
+    pub inquiry: &'a Inquiry<'a>,
+    /// The page's target.
+    pub page: &'a str,
+    pub form: Form,
+    pub place: Place,
+}
+
+impl Answer<'_> {
+    pub async fn whole(&self, reply: &mut Reply<'_>, rendered: &Rendered) -> Result {
+        let Rendered { head, document } = rendered;
+        let page = &document.page;
+        if rendered.is_not_found() {
+            return self.notice(reply, StatusCode::NOT_FOUND, head, None).await;
+        }
+        if let Some(url) = page.redirect.as_ref().filter(|_| head.status == StatusCode::OK) {
+            return self.notice(reply, StatusCode::FOUND, head, Some(url)).await;
+        }
+        let mut map = self.headers(reply, head, Some(self.canonical(head, page.canonical.as_ref())));
+        map.insert("x-markdown-tokens", page.markdown_tokens.into());
+        map.insert("x-original-tokens", page.html_tokens.into());
+        let hash = (head.status == StatusCode::OK).then(|| self.tag(document.hash));
+        if self.send(reply, head.status, map, &document.markdown, page, hash).await? {
+            let markdown_bytes = document.markdown.plain().len() as u64;
+            self.inquiry.site.metrics.served_markdown(document.html_bytes, markdown_bytes, page);
+        }
+        Ok(())
+    }
+
+    /// Any failure from here on ends the connection without the closing chunk.
+    pub async fn stream(&self, reply: &mut Reply<'_>, order: &Order, mut conversion: Conversion) -> Result {
+        let (site, head) = (self.inquiry.site, &conversion.head);
+        // The text is not known yet, so the origin's validator has to stand for it.
+        let validator = headers::text(&head.headers, header::ETAG)
+            .or_else(|| headers::text(&head.headers, header::LAST_MODIFIED));
+        let hash = validator.filter(|_| head.status == StatusCode::OK);
+        let hash =
+            hash.map(|value| xxh3_64_with_seed(validators::opaque(value).as_bytes(), site.fingerprint));
+        let map = self.headers(reply, head, Some(self.canonical(head, None)));
+        let Some(mut encoder) = reply.start_stream(head.status, map, hash.map(|hash| self.tag(hash))).await?
+        else {
+            return Ok(());
+        };
+        if self.form == Form::Json {
+            reply.stream(&mut encoder, JSON_START.to_owned()).await?;
+        }
+
+        let (mut text, mut sent_bytes) = (std::mem::take(&mut conversion.markdown), 0);
+        let finished = loop {
+            sent_bytes +=
+                self.send_part(reply, &mut encoder, &mut conversion, std::mem::take(&mut text)).await?;
+            let step = async { Ok(conversion.reading.step(&mut text).await?) };
+            if let Some(finished) = reply.unless_client_leaves(step).await? {
+                break finished;
+            }
+        };
+        sent_bytes += self.send_part(reply, &mut encoder, &mut conversion, text).await?;
+        let rendered = conversion.finish(self.inquiry, order, finished, hash);
+        let document = &rendered.document;
+        if self.form == Form::Json {
+            reply.stream(&mut encoder, self.json_end(&document.page)).await?;
+        }
+        site.metrics.served_markdown(document.html_bytes, sent_bytes, &document.page);
+        reply.end_stream(encoder).await
+    }
+
+    /// Sends some Markdown, and keeps a copy while the page could still fit in the cache.
+    async fn send_part(
+        &self,
+        reply: &mut Reply<'_>,
+        encoder: &mut crate::compress::Encoder,
+        conversion: &mut Conversion,
+        text: String,
+    ) -> Result<u64> {
+        let cache = &self.inquiry.edge.cache;
+        if let Some(ticket) =
+            conversion.ticket.take_if(|_| conversion.markdown.len() + text.len() > cache.max_entry_bytes)
+        {
+            cache.refuse(&ticket);
+            conversion.markdown = String::new();
+        }
+        if conversion.ticket.is_some() {
+            conversion.markdown.push_str(&text);
+        }
+        let length = text.len() as u64;
+        reply.stream(encoder, if self.form == Form::Json { json_string_body(&text) } else { text }).await?;
+        Ok(length)
+    }
+
+    /// A short text of our own in place of the page: a 404, a redirect, or an error that was not HTML.
+    pub async fn notice(
+        &self,
+        reply: &mut Reply<'_>,
+        status: StatusCode,
+        head: &Head,
+        redirect: Option<&Url>,
+    ) -> Result {
+        let mut map = self.headers(reply, head, None);
+        map.remove(header::LAST_MODIFIED);
+        let mut text = format!("# {status}\n\n");
+        if let Some(url) = redirect {
+            let location = self.location(url);
+            text.push_str(&format!("This page is at <{location}>.\n"));
+            set(&mut map, header::LOCATION, location);
+        } else if matches!(status, StatusCode::NOT_FOUND | StatusCode::GONE) {
+            text.push_str("There is no page at this address.\n");
+        } else {
+            text.push_str("The site did not give this page.\n");
+        }
+        if let Some(llms_txt) = self.llms_txt() {
+            text.push_str(&format!("\nThe site's pages are listed in [llms.txt]({llms_txt}).\n"));
+        }
+        self.send(reply, status, map, &Payload::new(text), &Page::default(), None).await.map(drop)
+    }
+
+    /// The origin's own Markdown for the page, under the twin's URL.
+    pub async fn origins_own(&self, reply: &mut Reply<'_>, mut response: Response) -> Result {
+        let head = Head::of(&response);
+        let mut map = self.headers(reply, &head, Some(self.canonical(&head, None)));
+        for name in [
+            header::CONTENT_TYPE,
+            header::CONTENT_ENCODING,
+            header::CONTENT_LENGTH,
+            header::TRANSFER_ENCODING,
+        ] {
+            map.extend(response.headers.remove(&name).map(|value| (name, value)));
+        }
+        reply.pass_unedited(Response { headers: map, ..response }).await
+    }
+
+    async fn send(
+        &self,
+        reply: &mut Reply<'_>,
+        status: StatusCode,
+        map: HeaderMap,
+        markdown: &Payload,
+        page: &Page,
+        hash: Option<u64>,
+    ) -> Result<bool> {
+        if self.form != Form::Json {
+            return reply.send(status, map, markdown, hash).await;
+        }
+        let text = json_string_body(&String::from_utf8_lossy(markdown.plain()));
+        reply.send(status, map, &Payload::new([JSON_START, &text, &self.json_end(page)].concat()), hash).await
+    }
+
+    /// Closes the Markdown's string and adds the page's facts, which a stream knows only at its end.
+    fn json_end(&self, page: &Page) -> String {
+        let facts = json!({
+            "url": self.inquiry.site.scope.urls.url(self.page).as_str(),
+            "canonical": page.canonical.as_ref().map(Url::as_str),
+            "title": page.title,
+            "description": page.description,
+            "language": page.language,
+            "last_updated": page.last_updated,
+            "image": page.image,
+        });
+        format!("\",{}\n", &facts.to_string()[1..])
+    }
+
+    fn headers(&self, reply: &mut Reply<'_>, head: &Head, canonical: Option<Url>) -> HeaderMap {
+        let Inquiry { site, has_credentials, .. } = self.inquiry;
+        let mut map = inherited(head, self.place, &site.scope.site.markdown, *has_credentials);
+        let (media_type, representation) = match self.form {
+            Form::Markdown => (media::MARKDOWN, Representation::Markdown),
+            Form::Plain => (media::TEXT, Representation::Text),
+            Form::Json => (media::JSON, Representation::Json),
+        };
+        *reply.representation = representation;
+        set(&mut map, header::CONTENT_TYPE, media_type);
+
+        let canonical = canonical
+            .filter(|url| head.status == StatusCode::OK && url.as_str().len() <= MAX_CANONICAL_BYTES);
+        let canonical = canonical.map(|url| format!("<{url}>; rel=\"canonical\""));
+        let described_by = self.llms_txt().map(|url| format!("<{url}>; rel=\"describedby\""));
+        let links: Vec<String> = canonical.into_iter().chain(described_by).collect();
+        if !links.is_empty() {
+            set(&mut map, header::LINK, links.join(", "));
+        }
+        if let Some(signal) =
+            site.index.snapshot().content_signal.as_ref().filter(|_| !map.contains_key(CONTENT_SIGNAL))
+        {
+            set(&mut map, CONTENT_SIGNAL, signal);
+        }
+        map
+    }
+
+    fn llms_txt(&self) -> Option<Url> {
+        let site = self.inquiry.site;
+        site.index.snapshot().has_llms_txt.then(|| site.scope.urls.url(Kind::LlmsTxt.main_path()))
+    }
+
+    /// The page's own word, else the origin's header, else the page's URL.
+    fn canonical(&self, head: &Head, declared: Option<&Url>) -> Url {
+        let urls = &self.inquiry.site.scope.urls;
+        let in_header =
+            || headers::links(&head.headers, "canonical").find_map(|(link, _)| urls.resolve(self.page, link));
+        match declared.cloned().or_else(in_header).filter(|url| matches!(url.scheme(), "http" | "https")) {
+            Some(url) if urls.is_internal(&url) => urls.url(agentedge_config::target(&url)),
+            Some(url) => url,
+            None => urls.url(self.page),
+        }
+    }
+
+    /// Where a page's redirect leads this request. From a twin it leads to the target's twin, if that has one.
+    fn location(&self, url: &Url) -> Url {
+        let scope = &self.inquiry.site.scope;
+        let Some(target) = scope.urls.target_of(url) else { return url.clone() };
+        let has_twin =
+            self.place == Place::Twin && may_be_page(target) && !scope.site.exclude.matches(target);
+        let mut location =
+            scope.urls.url(&if has_twin { twin::advertised(target) } else { target.to_owned() });
+        location.set_fragment(url.fragment());
+        location
+    }
+
+    /// Each form has a tag of its own.
+    fn tag(&self, hash: u64) -> u64 {
+        xxh3_64_with_seed(&hash.to_le_bytes(), self.form as u64)
+    }
+}
+
+/// `text` escaped for a JSON string, without the quotes.
+fn json_string_body(text: &str) -> String {
+    let quoted = Value::from(text).to_string();
+    quoted[1..quoted.len() - 1].to_owned()
+}

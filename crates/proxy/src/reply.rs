@@ -1,0 +1,321 @@
+//! Answers written by us rather than by Pingora's relay.
+
+use std::net::IpAddr;
+
+use agentedge_fetch::{Coding, Request, Response, headers};
+use bytes::Bytes;
+use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, Version, header};
+use pingora::http::{RequestHeader, ResponseHeader};
+use pingora::proxy::Session;
+use pingora::{ErrorType, OrErr};
+
+use crate::compress::{self, Encoder, Payload};
+use crate::credentials::has_credentials;
+use crate::edge::Edge;
+use crate::metrics::Representation;
+use crate::site::Site;
+use crate::{forwarding, relay, validators};
+
+/// The largest body that is gathered whole for an HTTP/1.0 client, which cannot tell a cut stream from its end.
+pub const MAX_UNSTREAMED_BYTES: usize = 16 << 20;
+
+pub enum Failure {
+    Origin(agentedge_fetch::Error),
+    /// A status, and the words that explain it.
+    Refusal(StatusCode, String),
+    /// The client cannot be written to.
+    Client(Box<pingora::Error>),
+    /// Nothing was sent, and the request is better relayed after all.
+    Relay,
+}
+
+impl Failure {
+    pub fn busy() -> Self {
+        Self::Refusal(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "too many requests are being worked on; try again shortly".into(),
+        )
+    }
+
+    pub fn too_large_unstreamed() -> Self {
+        let size = MAX_UNSTREAMED_BYTES >> 20;
+        Self::Refusal(
+            StatusCode::BAD_GATEWAY,
+            format!("an answer of over {size} MiB needs HTTP/1.1 or later"),
+        )
+    }
+}
+
+impl From<agentedge_fetch::Error> for Failure {
+    fn from(error: agentedge_fetch::Error) -> Self {
+        Self::Origin(error)
+    }
+}
+
+impl From<Box<pingora::Error>> for Failure {
+    fn from(error: Box<pingora::Error>) -> Self {
+        Self::Client(error)
+    }
+}
+
+pub type Result<T = ()> = std::result::Result<T, Failure>;
+
+/// A GET or HEAD that we answer ourselves, apart from its connection.
+pub struct Inquiry<'a> {
+    pub edge: &'a Edge,
+    pub site: &'a Site,
+    pub request: RequestHeader,
+    pub target: String,
+    pub has_credentials: bool,
+    peer: IpAddr,
+}
+
+impl<'a> Inquiry<'a> {
+    pub fn new(edge: &'a Edge, site: &'a Site, request: &RequestHeader, target: &str, peer: IpAddr) -> Self {
+        let has_credentials = has_credentials(&request.headers, &site.scope.site.harmless_headers);
+        Self { edge, site, request: request.clone(), target: target.to_owned(), has_credentials, peer }
+    }
+
+    pub fn can_stream(&self) -> bool {
+        self.request.version > Version::HTTP_10
+    }
+
+    /// The client's request as the origin should get it, with all of its conditions.
+    pub fn forwarded(&self) -> Result<Request> {
+        let mut request = self.request.clone();
+        for name in
+            forwarding::hop_by_hop(&request.headers).iter().chain([&header::CONTENT_LENGTH, &header::EXPECT])
+        {
+            request.remove_header(name);
+        }
+        forwarding::address_to_origin(&mut request, self.site, self.peer, &self.edge.trusted_proxies)?;
+        let mut headers = http::request::Parts::from(request).headers;
+        headers.insert(header::ACCEPT_ENCODING, compress::readable_codings(&self.request.headers));
+        Ok(Request { target: self.target.clone(), headers })
+    }
+
+    /// The same, asking for the whole of `target` whatever the client holds.
+    pub fn unconditional(&self, target: &str) -> Result<Request> {
+        let mut headers = self.forwarded()?.headers;
+        CONDITIONS.iter().for_each(|name| drop(headers.remove(name)));
+        Ok(Request { target: target.to_owned(), headers })
+    }
+
+    pub fn is_conditional(&self) -> bool {
+        CONDITIONS.iter().any(|name| self.request.headers.contains_key(name))
+    }
+}
+
+const CONDITIONS: [HeaderName; 6] = [
+    header::RANGE,
+    header::IF_RANGE,
+    header::IF_MATCH,
+    header::IF_NONE_MATCH,
+    header::IF_MODIFIED_SINCE,
+    header::IF_UNMODIFIED_SINCE,
+];
+
+/// Sets a header. A value that no header can hold is left out, so that page text cannot break the response.
+pub fn set(map: &mut HeaderMap, name: impl header::IntoHeaderName, value: impl AsRef<str>) {
+    if let Ok(value) = HeaderValue::from_str(value.as_ref()) {
+        map.insert(name, value);
+    }
+}
+
+/// The client's connection.
+pub struct Reply<'a> {
+    pub session: &'a mut Session,
+    pub representation: &'a mut Representation,
+}
+
+impl Reply<'_> {
+    fn is_head(&self) -> bool {
+        self.session.req_header().method == Method::HEAD
+    }
+
+    /// Waits for `work`, unless the client leaves first.
+    pub async fn unless_client_leaves<T>(&mut self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        tokio::select! {
+            biased;
+            result = work => result,
+            Err(error) = self.session.read_body_or_idle(true) => Err(Failure::Client(error.into_down())),
+        }
+    }
+
+    async fn send_head(&mut self, status: StatusCode, map: HeaderMap, ends: bool) -> pingora::Result<()> {
+        let head = response_header(status, &map)?;
+        self.session.write_response_header(Box::new(head), ends).await
+    }
+
+    /// Sends a body of known length, as it is.
+    pub async fn send_exactly(
+        &mut self,
+        status: StatusCode,
+        mut map: HeaderMap,
+        body: Bytes,
+    ) -> pingora::Result<()> {
+        if status != StatusCode::NO_CONTENT {
+            map.insert(header::CONTENT_LENGTH, body.len().into());
+        }
+        let ends = self.is_head() || body.is_empty();
+        self.send_head(status, map, ends).await?;
+        if ends { Ok(()) } else { self.session.write_response_body(Some(body), true).await }
+    }
+
+    /// Sends a 304 if the client holds this very response. `hash` gives it its tag.
+    async fn sent_not_modified(
+        &mut self,
+        map: &mut HeaderMap,
+        hash: Option<u64>,
+        weak: bool,
+    ) -> Result<bool> {
+        let Some(hash) = hash else { return Ok(false) };
+        set(map, header::ETAG, validators::own_tag(hash, weak));
+        if !validators::is_unchanged(&self.session.req_header().headers, map) {
+            return Ok(false);
+        }
+        map.remove(header::CONTENT_TYPE);
+        self.send_head(StatusCode::NOT_MODIFIED, std::mem::take(map), true).await?;
+        Ok(true)
+    }
+
+    /// Sends a whole body, compressed if the client likes. Returns whether the body went out.
+    pub async fn send(
+        &mut self,
+        status: StatusCode,
+        mut map: HeaderMap,
+        body: &Payload,
+        hash: Option<u64>,
+    ) -> Result<bool> {
+        let coding = body.coding_for(&self.session.req_header().headers);
+        if self.sent_not_modified(&mut map, hash, coding != Coding::Identity).await? {
+            return Ok(false);
+        }
+        let (coding, bytes) = body.encoded(coding);
+        name_coding(&mut map, coding);
+        self.send_exactly(status, map, bytes).await?;
+        Ok(!self.is_head())
+    }
+
+    /// Sends the header of a body of unknown length. Gives its encoder, unless no body is to follow.
+    pub async fn start_stream(
+        &mut self,
+        status: StatusCode,
+        mut map: HeaderMap,
+        hash: Option<u64>,
+    ) -> Result<Option<Encoder>> {
+        if self.sent_not_modified(&mut map, hash, true).await? {
+            return Ok(None);
+        }
+        let coding = compress::preferred(&self.session.req_header().headers);
+        let encoder = Encoder::new(coding).or_err(ErrorType::InternalError, "compressing")?;
+        name_coding(&mut map, coding);
+        self.mark_chunked(&mut map);
+        self.send_head(status, map, self.is_head()).await?;
+        Ok((!self.is_head()).then_some(encoder))
+    }
+
+    /// Without chunks the body would end by closing, and a cut would look like the end.
+    fn mark_chunked(&self, map: &mut HeaderMap) {
+        if self.session.req_header().version == Version::HTTP_11 {
+            map.insert(header::TRANSFER_ENCODING, HeaderValue::from_static("chunked"));
+        }
+    }
+
+    pub async fn stream(&mut self, encoder: &mut Encoder, text: String) -> Result {
+        if text.is_empty() {
+            return Ok(());
+        }
+        let bytes = encoder.push(text.into()).or_err(ErrorType::InternalError, "compressing")?;
+        Ok(self.session.write_response_body(Some(bytes), false).await?)
+    }
+
+    pub async fn end_stream(&mut self, encoder: Encoder) -> Result {
+        let bytes = encoder.finish().or_err(ErrorType::InternalError, "compressing")?;
+        Ok(self.session.write_response_body(Some(bytes.into()), true).await?)
+    }
+
+    /// Relays an answer that we fetched ourselves.
+    pub async fn pass(&mut self, inquiry: &Inquiry<'_>, mut response: Response) -> Result {
+        *self.representation = if response.is_html() { Representation::Html } else { Representation::Other };
+        let mut head = response_header(response.status, &response.headers)?;
+        relay::edit_response(inquiry.site, &inquiry.request, Some(&inquiry.target), &mut head)?;
+        response.headers = http::response::Parts::from(head).headers;
+        self.pass_unedited(response).await
+    }
+
+    pub async fn pass_unedited(
+        &mut self,
+        Response { status, headers: mut map, mut body }: Response,
+    ) -> Result {
+        let has_no_body = matches!(status, StatusCode::NO_CONTENT | StatusCode::NOT_MODIFIED);
+        if map.remove(header::TRANSFER_ENCODING).is_some() {
+            map.remove(header::CONTENT_LENGTH);
+        }
+        if !has_no_body && !map.contains_key(header::CONTENT_LENGTH) {
+            self.mark_chunked(&mut map);
+        }
+        let ends = has_no_body || self.is_head();
+        self.send_head(status, map, ends).await?;
+        if !ends {
+            while let Some(chunk) = self.unless_client_leaves(async { Ok(body.chunk().await?) }).await? {
+                if !chunk.is_empty() {
+                    self.session.write_response_body(Some(chunk), false).await?;
+                }
+            }
+            self.session.write_response_body(None, true).await?;
+        }
+        Ok(())
+    }
+
+    /// Sends an error page that says what happened.
+    pub async fn refuse(&mut self, status: StatusCode, cause: &str) -> pingora::Result<()> {
+        *self.representation = Representation::Error;
+        let mut map = HeaderMap::new();
+        set(&mut map, header::CONTENT_TYPE, "text/plain; charset=utf-8");
+        set(&mut map, header::CACHE_CONTROL, "no-store");
+        set(&mut map, header::X_CONTENT_TYPE_OPTIONS, "nosniff");
+        if status == StatusCode::SERVICE_UNAVAILABLE {
+            set(&mut map, header::RETRY_AFTER, "2");
+        }
+        self.send_exactly(status, map, format!("{status}: {cause}.\n").into()).await
+    }
+}
+
+fn response_header(status: StatusCode, map: &HeaderMap) -> pingora::Result<ResponseHeader> {
+    let mut head = ResponseHeader::build(status, Some(map.len() + 4))?;
+    for (name, value) in map {
+        head.append_header(capitalised(name), value)?;
+    }
+    Ok(head)
+}
+
+/// Case means nothing in a header's name, but people and shell scripts look for `Content-Type` and `ETag`.
+fn capitalised(name: &HeaderName) -> Bytes {
+    if name == header::ETAG {
+        return Bytes::from_static(b"ETag");
+    }
+    let mut spelled = name.as_str().as_bytes().to_vec();
+    for word in spelled.split_mut(|byte| *byte == b'-') {
+        word.iter_mut().take(1).for_each(u8::make_ascii_uppercase);
+    }
+    spelled.into()
+}
+
+fn name_coding(map: &mut HeaderMap, coding: Coding) {
+    if coding != Coding::Identity {
+        map.insert(header::CONTENT_ENCODING, HeaderValue::from_static(coding.name()));
+    }
+}
+
+/// The value of `Vary` with `names` added, or `None` if it already covers them.
+pub fn vary_with(map: &HeaderMap, names: &[&'static str]) -> Option<String> {
+    let mut members: Vec<&str> = headers::members(map, header::VARY).collect();
+    let known = members.len();
+    for name in names {
+        if !members.iter().any(|member| *member == "*" || member.eq_ignore_ascii_case(name)) {
+            members.push(name);
+        }
+    }
+    (members.len() > known).then(|| members.join(", "))
+}

@@ -1,0 +1,131 @@
+//! The one decision made for each request. No I/O.
+
+use std::sync::Arc;
+
+use agentedge_config::Site;
+use agentedge_discovery::files::Kind;
+use agentedge_discovery::twin;
+use agentedge_index::{File, FullText, Snapshot, may_be_page};
+use http::{HeaderMap, Method, header};
+
+use crate::credentials::has_credentials;
+use crate::negotiate::{Wish, negotiate};
+
+pub enum Route {
+    /// Relayed with no header of ours.
+    Excluded,
+    Relay,
+    Render(Wish),
+    /// Shaped like a twin of one of `pages`. `wish` applies if the origin has a page of its own there.
+    Twin {
+        pages: Vec<String>,
+        wish: Option<Wish>,
+    },
+    File(Arc<File>),
+    FullText(Arc<FullText>),
+    /// A browser asks whether a script may read one of our files.
+    Preflight,
+    Robots,
+    OriginSitemap,
+}
+
+pub fn route(method: &Method, target: &str, request: &HeaderMap, site: &Site, index: &Snapshot) -> Route {
+    if site.exclude.matches(target) {
+        return Route::Excluded;
+    }
+    let path = target.split('?').next().unwrap_or(target);
+    let full_text = || index.full_text.as_ref().filter(|_| path == Kind::LlmsFull.main_path());
+    if *method == Method::OPTIONS
+        && request.contains_key(header::ACCESS_CONTROL_REQUEST_METHOD)
+        && (index.file(path).is_some() || full_text().is_some())
+    {
+        return Route::Preflight;
+    }
+    if !matches!(*method, Method::GET | Method::HEAD) || !asks_for_a_document(request) {
+        return Route::Relay;
+    }
+    if let Some(file) = index.file(path) {
+        return Route::File(file.clone());
+    }
+    if let Some(text) = full_text() {
+        return Route::FullText(text.clone());
+    }
+    if path == Kind::Robots.main_path() {
+        return if site.discovery.enabled(Kind::Robots) { Route::Robots } else { Route::Relay };
+    }
+    if site.discovery.enabled(Kind::Sitemap) && is_sitemap(path, index.is_origin_sitemap(target)) {
+        return Route::OriginSitemap;
+    }
+    // The origin answers for its own well-known files, whatever form the client would like.
+    if path.starts_with("/.well-known/") || Kind::at(path).is_some() && !path.ends_with(".md") {
+        return Route::Relay;
+    }
+
+    let wish = negotiate(request, &site.markdown, || has_credentials(request, &site.harmless_headers));
+    let mut pages = twin::candidates(target);
+    if pages.first().is_some_and(|page| site.exclude.matches(page)) {
+        return Route::Excluded;
+    }
+    pages.retain(|page| !site.exclude.matches(page));
+    match wish {
+        _ if !pages.is_empty() => {
+            pages.sort_by_key(|page| !index.is_public(page));
+            Route::Twin { pages, wish }
+        }
+        Some(wish) if !wish.by_user_agent || may_be_page(target) => Route::Render(wish),
+        _ => Route::Relay,
+    }
+}
+
+/// False for a WebSocket, an event stream, or a request that carries a body.
+fn asks_for_a_document(request: &HeaderMap) -> bool {
+    !crate::relay::is_long_lived(request)
+        && !request.contains_key(header::TRANSFER_ENCODING)
+        && request.get(header::CONTENT_LENGTH).is_none_or(|length| length == "0")
+}
+
+fn is_sitemap(path: &str, known: bool) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    known || (name.contains("sitemap") && (name.ends_with(".xml") || name.ends_with(".xml.gz")))
+}
+
+#[cfg(test)]
+mod tests {
+    use agentedge_config::Exclude;
+
+    use super::*;
+    use crate::test_headers;
+
+    fn route_of(method: Method, target: &str, lines: &[(&str, &str)]) -> Route {
+        let mut site = Site::new("http://127.0.0.1:3000".parse().unwrap());
+        site.exclude = Exclude::new(&["/account/**", "/secret.html"]).unwrap();
+        route(&method, target, &test_headers(lines), &site, &Snapshot::default())
+    }
+
+    const MARKDOWN: (&str, &str) = ("accept", "text/markdown");
+
+    #[test]
+    fn only_plain_reads_are_rendered() {
+        assert!(matches!(route_of(Method::HEAD, "/a", &[MARKDOWN]), Route::Render(_)));
+        assert!(matches!(route_of(Method::POST, "/a.md", &[MARKDOWN]), Route::Relay));
+        assert!(matches!(route_of(Method::GET, "/a", &[MARKDOWN, ("upgrade", "websocket")]), Route::Relay));
+        assert!(matches!(route_of(Method::GET, "/a", &[MARKDOWN, ("content-length", "2")]), Route::Relay));
+        assert!(matches!(route_of(Method::GET, "/logo.png", &[("user-agent", "GPTBot/1.2")]), Route::Relay));
+    }
+
+    #[test]
+    fn a_path_not_yet_known_to_be_free_is_relayed() {
+        for path in ["/llms.txt", "/.well-known/acme-challenge/token", "/.well-known/notes.md"] {
+            assert!(matches!(route_of(Method::GET, path, &[MARKDOWN]), Route::Relay), "{path}");
+        }
+    }
+
+    #[test]
+    fn an_excluded_page_has_no_twin_under_any_spelling() {
+        for target in ["/account", "/account.md", "/account/index.md", "/secret.html.md"] {
+            assert!(matches!(route_of(Method::GET, target, &[MARKDOWN]), Route::Excluded), "{target}");
+        }
+        let Route::Twin { pages, .. } = route_of(Method::GET, "/secret.md", &[]) else { panic!() };
+        assert_eq!(pages, ["/secret", "/secret/"]);
+    }
+}

@@ -11,8 +11,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
-/// Pingora's proxy lines quote whole URLs, whose queries may hold tokens.
-const DEFAULT_LOG: &str = "warn,agentedge=info,pingora=error,pingora_proxy=off";
+/// Pingora's proxy lines quote whole URLs, whose queries may hold tokens, and its pool calls a lost race an error.
+const DEFAULT_LOG: &str = "warn,agentedge=info,pingora=error,pingora_proxy=off,pingora_core::connectors=off";
 const COULD_NOT_RUN: u8 = 2;
 
 /// A reverse proxy that makes any site ready for AI agents.

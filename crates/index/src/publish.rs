@@ -180,6 +180,7 @@ impl Source<'_> {
         self.scope.site.discovery.enabled(Kind::LlmsTxt)
             && !self.scope.site.exclude.matches(path)
             && !self.notes.findings.contains_key(path)
+            && !self.notes.first_crawl_ended
     }
 
     fn undeclared_sitemaps(&self, serves_one: bool) -> Vec<String> {

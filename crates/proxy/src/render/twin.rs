@@ -240,7 +240,7 @@ async fn made_up(inquiry: &Inquiry<'_>) -> Result<Option<Arc<Likeness>>> {
 /// Tries the first `tries` of `pages` in turn. A redirect among them, as for a final slash, is followed here.
 async fn find_page(inquiry: &Inquiry<'_>, mut pages: Vec<String>, mut tries: usize) -> Result<Found> {
     let urls = &inquiry.site.scope.urls;
-    let mut first_miss = None;
+    let (mut first_miss, mut tried) = (None, Vec::new());
     while tries > 0 && !pages.is_empty() {
         tries -= 1;
         let mut request = inquiry.unconditional(&pages.remove(0))?;
@@ -256,6 +256,14 @@ async fn find_page(inquiry: &Inquiry<'_>, mut pages: Vec<String>, mut tries: usi
             _ => None,
         };
         let respelled = redirect.as_ref().and_then(|url| urls.target_of(url));
+        if let Some(target) = respelled.filter(|target| adds_slash(&order.request.target, target))
+            && !pages.iter().any(|page| page == target)
+            && !tried.iter().any(|page| page == target)
+            && !inquiry.site.scope.site.exclude.matches(target)
+        {
+            pages.push(target.to_owned());
+        }
+        tried.push(order.request.target.clone());
         let next = respelled.and_then(|target| pages.iter().position(|page| page == target));
         let head = match obtained {
             Obtained::Whole(rendered) if rendered.is_not_found() || next.is_some() => rendered.head.clone(),
@@ -277,6 +285,11 @@ async fn find_page(inquiry: &Inquiry<'_>, mut pages: Vec<String>, mut tries: usi
     Ok(Found::NoPage(
         first_miss.unwrap_or_else(|| Head::new(StatusCode::NOT_FOUND, Default::default(), Duration::ZERO)),
     ))
+}
+
+fn adds_slash(from: &str, to: &str) -> bool {
+    let (path, query) = from.split_at(from.find('?').unwrap_or(from.len()));
+    !path.ends_with('/') && to == format!("{path}/{query}")
 }
 
 /// A miss, or a file that is not a page.

@@ -1,0 +1,96 @@
+//! The admin listener.
+
+use crate::support::*;
+
+#[test]
+fn health_and_status_are_served_there_and_not_in_public() {
+    let origin = Origin::start();
+    let proxy = Proxy::ready(&origin, "public_url = \"HTTPS://www.Example.com/\"");
+    for path in ["/healthz", "/readyz", "/status", "/metrics"] {
+        assert_eq!((proxy.ask_admin(&format!("GET {path}")).status, proxy.get(path, &[]).status), (200, 404));
+    }
+    let site = proxy.ask_admin("GET /status").json()["sites"][0].take();
+    assert_eq!([&site["public_url"], &site["files"]["/llms.txt"]], ["https://www.example.com", "generated"]);
+    assert_eq!(proxy.ask_admin("GET /purge").status, 405);
+    assert_eq!(proxy.ask_admin("GET /other").status, 404);
+}
+
+#[test]
+fn metrics_count_what_happened_and_no_request_can_add_a_label() {
+    let origin = Origin::start();
+    origin.set(
+        "/page",
+        Reply::page("Page", &format!("<script>{}</script><p>Short.</p>", "let x = 1;".repeat(500))),
+    );
+    let proxy = Proxy::ready(&origin, "");
+    let markdown = proxy.get("/page", &[MD]);
+    proxy.get("/page", &[BROWSER]);
+    proxy.get("/llms.txt", &[]);
+    proxy.get("/unheard-of", &[("Host", "unheard-of.example")]);
+    eventually("all are counted", || proxy.metric("request_duration_seconds_count", "") == 4.0);
+
+    for representation in ["markdown", "file"] {
+        assert_eq!(proxy.metric("requests_total", &format!("representation=\"{representation}\"")), 1.0);
+    }
+    assert_eq!(proxy.metric("requests_total", "status=\"404\""), 1.0);
+    assert_eq!(proxy.metric("markdown_bytes_total", ""), markdown.body.len() as f64);
+    assert!(proxy.metric("saved_bytes_total", "") > 4000.0 && proxy.metric("saved_tokens_total", "") > 500.0);
+    assert_eq!((proxy.metric("index_pages", ""), proxy.metric("index_ready", "")), (1.0, 1.0));
+    let text = proxy.ask_admin("GET /metrics").text();
+    assert!(!text.contains("unheard-of"));
+    assert!(text.lines().all(|line| line.starts_with('#') || line.starts_with("agentedge_")));
+}
+
+#[test]
+fn purge_takes_a_path_a_url_or_a_twin_and_refreshes_the_cache_and_the_files() {
+    let origin = Origin::start();
+    origin.link_pages(&["/price/"]);
+    let proxy = Proxy::ready(&origin, "");
+    for (number, url) in
+        ["/price/".to_owned(), proxy.url("/price/"), "%2Fprice%2Findex.md".to_owned(), String::new()]
+            .iter()
+            .enumerate()
+    {
+        proxy.get("/price/", &[MD]);
+        let price = format!("It costs €{number} today.");
+        origin.set(
+            "/price/",
+            Reply::page("Price", &format!("<p>{price}</p>"))
+                .with("Cache-Control", "max-age=600")
+                .with("ETag", "\"stuck\""),
+        );
+        let query = if url.is_empty() { String::new() } else { format!("?url={url}") };
+        assert_eq!(proxy.ask_admin(&format!("POST /purge{query}")).status, 200);
+        assert!(proxy.get("/price/", &[MD]).text().contains(&price), "{url}");
+        eventually("the full text follows", || proxy.text("/llms-full.txt").contains(&price));
+    }
+}
+
+#[test]
+fn a_purge_skips_the_crawlers_queue_and_can_add_or_remove_a_page() {
+    let origin = Origin::start();
+    origin.link_pages(&["/old"]);
+    let proxy = Proxy::ready(&origin, "");
+    origin.set("/robots.txt", Reply::text("User-agent: *\nCrawl-delay: 3000"));
+    let before = origin.times_crawled("/robots.txt");
+    proxy.ask_admin("POST /purge?url=/robots.txt");
+    eventually("the delay is read", || origin.times_crawled("/robots.txt") > before);
+
+    origin.set("/old", Reply::error(404));
+    origin.set("/new", Reply::page("New", ""));
+    proxy.ask_admin("POST /purge?url=/old");
+    proxy.ask_admin("POST /purge?url=/new");
+    eventually("both changes show", || {
+        proxy.text("/llms.txt").contains("/new.md") && !proxy.text("/llms.txt").contains("/old.md")
+    });
+}
+
+#[test]
+fn a_purge_that_names_nothing_of_ours_is_refused() {
+    let origin = Origin::start();
+    let proxy = Proxy::start(&origin, "");
+    for query in ["url=https://other.example/a", "url=price", "url=", "path=/a"] {
+        assert_eq!(proxy.ask_admin(&format!("POST /purge?{query}")).status, 400, "{query}");
+    }
+    assert_eq!(exchange(proxy.admin, "POST /purge", &[("Origin", "https://other.example")], b"").status, 403);
+}

@@ -1,0 +1,165 @@
+//! The binary, running in a folder of its own on free ports.
+
+use std::fs::{self, File};
+use std::net::SocketAddr;
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus};
+use std::sync::Arc;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::{Message, Origin, eventually, exchange};
+
+pub fn agentedge(folder: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_agentedge"));
+    command.current_dir(folder).env_clear().env("HOME", folder);
+    command
+}
+
+pub struct Proxy {
+    pub address: SocketAddr,
+    pub admin: SocketAddr,
+    pub folder: Arc<TempDir>,
+    child: Child,
+}
+
+impl Proxy {
+    /// `site` is TOML that follows the site's `origin` line.
+    pub fn start(origin: &Origin, site: &str) -> Self {
+        Self::start_with("", origin, site)
+    }
+
+    /// `top` is TOML that goes above the site.
+    pub fn start_with(top: &str, origin: &Origin, site: &str) -> Self {
+        Self::in_folder(Self::folder(), &format!("{top}\n{}", Self::site(&origin.url(), site)))
+    }
+
+    /// Starts, and waits for the first crawl.
+    pub fn ready(origin: &Origin, site: &str) -> Self {
+        let proxy = Self::start(origin, site);
+        proxy.wait_until_ready();
+        proxy
+    }
+
+    pub fn folder() -> Arc<TempDir> {
+        Arc::new(tempfile::tempdir().unwrap())
+    }
+
+    /// A site's table, with a quick crawl unless `rest` sets a rate.
+    pub fn site(origin: &str, rest: &str) -> String {
+        let quick = "[site.crawl]\nrequests_per_second = 2000";
+        let rest = match rest {
+            _ if rest.contains("requests_per_second") => rest.to_owned(),
+            _ if rest.contains("[site.crawl]") => rest.replace("[site.crawl]", quick),
+            _ => format!("{rest}\n{quick}"),
+        };
+        format!("[[site]]\norigin = \"{origin}\"\n{rest}\n")
+    }
+
+    /// A `ca.pem` in the folder is the only trusted root.
+    pub fn in_folder(folder: Arc<TempDir>, settings: &str) -> Self {
+        let fixed =
+            "listen = \"127.0.0.1:0\"\nadmin_listen = \"127.0.0.1:0\"\nstate_dir = \"state\"\nthreads = 2";
+        fs::write(folder.path().join("edge.toml"), format!("{fixed}\n{settings}")).unwrap();
+        let mut command = agentedge(folder.path());
+        command.args(["serve", "--config", "edge.toml"]);
+        if folder.path().join("ca.pem").exists() {
+            command.env("SSL_CERT_FILE", "ca.pem");
+        }
+        Self::spawn(folder, command)
+    }
+
+    pub fn spawn(folder: Arc<TempDir>, mut command: Command) -> Self {
+        let child = command.stderr(File::create(folder.path().join("log")).unwrap()).spawn().unwrap();
+        let unknown = SocketAddr::from(([127, 0, 0, 1], 0));
+        let mut proxy = Self { address: unknown, admin: unknown, folder, child };
+        eventually("the proxy listens", || {
+            assert!(proxy.child.try_wait().unwrap().is_none(), "it exited: {}", proxy.log());
+            proxy.log().contains("serving ")
+        });
+        let log = proxy.log();
+        let field =
+            |name| log.split_whitespace().find_map(|word| word.strip_prefix(name)).unwrap().parse().unwrap();
+        (proxy.address, proxy.admin) = (field("listen="), field("admin_listen="));
+        proxy
+    }
+
+    /// Ends the process as `kill -9` does, and gives its folder for a restart.
+    pub fn kill(self) -> Arc<TempDir> {
+        self.folder.clone()
+    }
+
+    pub fn terminate(&self) {
+        assert!(
+            Command::new("sh").args(["-c", &format!("kill {}", self.child.id())]).status().unwrap().success()
+        );
+    }
+
+    pub fn wait(&mut self) -> ExitStatus {
+        self.child.wait().unwrap()
+    }
+
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.folder.path().join("log")).unwrap()
+    }
+
+    /// The public URL of a target, while `public_url` is unset.
+    pub fn url(&self, target: &str) -> String {
+        format!("http://{}{target}", self.address)
+    }
+
+    pub fn request(&self, request_line: &str, headers: &[(&str, &str)]) -> Message {
+        exchange(self.address, request_line, headers, b"")
+    }
+
+    pub fn get(&self, target: &str, headers: &[(&str, &str)]) -> Message {
+        self.request(&format!("GET {target}"), headers)
+    }
+
+    pub fn text(&self, target: &str) -> String {
+        self.get(target, &[]).text()
+    }
+
+    pub fn ask_admin(&self, request_line: &str) -> Message {
+        exchange(self.admin, request_line, &[], b"")
+    }
+
+    /// The first site's `index` in `/status`.
+    pub fn index(&self) -> Value {
+        self.ask_admin("GET /status").json()["sites"][0]["index"].take()
+    }
+
+    pub fn wait_until_ready(&self) {
+        eventually("the index is ready", || self.index()["state"] == "ready");
+    }
+
+    /// The sum of a metric's series whose labels hold `label`.
+    pub fn metric(&self, name: &str, label: &str) -> f64 {
+        let text = self.ask_admin("GET /metrics").text();
+        let is_wanted = |line: &&str| {
+            line.split(['{', ' ']).next() == Some(&format!("agentedge_{name}")) && line.contains(label)
+        };
+        text.lines()
+            .filter(is_wanted)
+            .map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap())
+            .sum()
+    }
+
+    /// The text of every file that lists pages.
+    pub fn listings(&self) -> String {
+        ["/llms.txt", "/llms-full.txt", "/sitemap.md"].map(|path| self.text(path)).concat()
+    }
+}
+
+impl Drop for Proxy {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+        if std::thread::panicking() {
+            eprintln!("{}", self.log());
+        } else {
+            assert!(!self.log().contains("panicked"), "{}", self.log());
+        }
+    }
+}

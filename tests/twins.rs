@@ -87,6 +87,21 @@ fn an_origin_that_adds_a_slash_to_everything_causes_no_loop() {
 }
 
 #[test]
+fn an_origin_that_strips_every_slash_causes_no_loop() {
+    let origin = Origin::start();
+    origin.on("*", |request| match request.target.strip_suffix('/') {
+        Some(bare) => Reply::redirect(308, bare),
+        None => Reply::error(404),
+    });
+    origin.set("/a", Reply::page("Bare", ""));
+    let proxy = Proxy::start(&origin, "");
+    assert!(proxy.text("/a/index.md").contains("# Bare"));
+    for twin in ["/none.md", "/none/index.md"].repeat(2) {
+        assert_eq!(proxy.get(twin, &[]).status, 404, "{twin}");
+    }
+}
+
+#[test]
 fn a_missing_twin_is_a_short_markdown_404() {
     let origin = Origin::start();
     origin.set("/logo.png", Reply::new(200, "image/png", "png"));

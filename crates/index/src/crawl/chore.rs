@@ -9,7 +9,7 @@ use agentedge_fetch::{Decoded, Error, Response};
 use http::StatusCode;
 use url::Url;
 
-use super::visitor::{ANY, HTML, Trouble, Visitor};
+use super::visitor::{ANY, HTML, Trouble, Visitor, explain_dead_end};
 use crate::reading::Reading;
 use crate::store::Finding;
 use crate::{Likeness, Scope, is_html_shell, made_up_sibling};
@@ -146,9 +146,12 @@ async fn read_robots(visitor: &Visitor) -> Result<Learned, Trouble> {
     let (response, reached) = visitor.follow(path, ANY).await?;
     if let Some(location) = response.redirect() {
         // Its rules are out of our reach, and guessing that they allow everything could publish too much.
-        return Err(Trouble::new(format!(
-            "it redirects to {location:?}, which is another site or a loop; check public_url, aliases and host_header"
-        )));
+        let url = visitor.scope.urls.resolve(&reached, location);
+        let advice = url.map_or_else(
+            || format!("redirects to {location:?}"),
+            |url| explain_dead_end(&visitor.scope, &url),
+        );
+        return Err(Trouble::new(format!("it {advice}")));
     }
     let sample = Sample::of(response, robots::MAX_BYTES).await?;
     if sample.is_file() {

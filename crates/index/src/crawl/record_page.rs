@@ -6,7 +6,7 @@ use super::chore::Chore;
 use super::frontier::{Lead, rank};
 use super::page_visit::{Verdict, Visit};
 use super::state::{SECOND, State};
-use super::visitor::Trouble;
+use super::visitor::{Trouble, explain_dead_end};
 use crate::publicity::Withheld;
 use crate::store::{Due, Result};
 
@@ -93,15 +93,9 @@ impl State {
 
     fn start_page_problem(&self, target: &str, verdict: &Verdict, redirect: Option<&Url>) -> Option<String> {
         let Verdict::Withheld(reason) = verdict else { return None };
-        let what = match redirect.map(|url| (url, self.scope.urls.target_of(url))) {
-            Some((_, Some(next))) if next != target => return None,
-            Some((url, Some(_))) => format!(
-                "redirects to itself ({url}); the origin expects another Host or scheme, \
-                 so set host_header = \"preserve\" and check public_url"
-            ),
-            Some((url, None)) => {
-                format!("redirects to {url}; if that is this site, name it in public_url or aliases")
-            }
+        let what = match redirect {
+            Some(url) if self.scope.urls.target_of(url).is_some_and(|next| next != target) => return None,
+            Some(url) => explain_dead_end(&self.scope, url),
             None => format!("is not public ({}); name other pages in [site.crawl] start", reason.name()),
         };
         Some(format!("the start page {target} {what}"))

@@ -7,6 +7,7 @@ use agentedge_config::HostHeader;
 use agentedge_fetch::{Fetch, Request, Response, headers};
 use http::{HeaderMap, HeaderValue, StatusCode, header};
 use parking_lot::Mutex;
+use url::Url;
 
 use super::pacer::Pacer;
 use crate::store::Validators;
@@ -149,6 +150,23 @@ impl Visitor {
                 _ => return Ok((response, target)),
             }
         }
+    }
+}
+
+/// Words for a redirect that cannot be followed, because it loops or leaves the site, with the likely fix.
+pub fn explain_dead_end(scope: &Scope, location: &Url) -> String {
+    match (scope.urls.target_of(location), scope.site.host_header) {
+        (None, _) => {
+            format!("redirects to {location}; if that is this site, name it in public_url or aliases")
+        }
+        (Some(_), HostHeader::Origin) => format!(
+            "redirects in a loop to {location}; the origin seems to expect its public name, \
+             so set host_header = \"preserve\" (or --host-header preserve)"
+        ),
+        (Some(_), HostHeader::Preserve) => format!(
+            "redirects in a loop to {location}; check that public_url is the address that the origin has for itself, \
+             and that the origin believes X-Forwarded-Proto"
+        ),
     }
 }
 

@@ -1,11 +1,12 @@
 //! Requests shaped like a twin: what the origin has there wins, else the page behind it is rendered.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
 use agentedge_fetch::{Decoded, Fetch, Request, Response, headers};
 use agentedge_index::reading::{self, Reading};
-use agentedge_index::{Likeness, anonymous_headers, made_up_sibling};
+use agentedge_index::{Likeness, Scope, anonymous_headers, made_up_sibling};
 use http::{HeaderValue, StatusCode, header};
 use moka::sync::Cache;
 
@@ -238,53 +239,52 @@ async fn made_up(inquiry: &Inquiry<'_>) -> Result<Option<Arc<Likeness>>> {
 }
 
 /// Tries the first `tries` of `pages` in turn. A redirect among them, as for a final slash, is followed here.
-async fn find_page(inquiry: &Inquiry<'_>, mut pages: Vec<String>, mut tries: usize) -> Result<Found> {
-    let urls = &inquiry.site.scope.urls;
-    let (mut first_miss, mut tried) = (None, Vec::new());
-    while tries > 0 && !pages.is_empty() {
+async fn find_page(inquiry: &Inquiry<'_>, pages: Vec<String>, mut tries: usize) -> Result<Found> {
+    let Scope { urls, site, .. } = &*inquiry.site.scope;
+    let (mut waiting, mut tried, mut first_miss) = (VecDeque::from(pages), Vec::new(), None);
+    while tries > 0
+        && let Some(page) = waiting.pop_front()
+    {
         tries -= 1;
-        let mut request = inquiry.unconditional(&pages.remove(0))?;
+        let mut request = inquiry.unconditional(&page)?;
         request.headers.insert(header::ACCEPT, PAGE_ACCEPT);
         let order = Order::new(inquiry, request, false);
         let obtained = obtain::obtain(inquiry, &order).await?;
 
         let redirect = match &obtained {
             Obtained::Whole(rendered) => rendered.document.page.redirect.clone(),
-            Obtained::Other(response) => {
-                response.redirect().and_then(|to| urls.resolve(&order.request.target, to))
-            }
+            Obtained::Other(response) => response.redirect().and_then(|to| urls.resolve(&page, to)),
             _ => None,
         };
-        let respelled = redirect.as_ref().and_then(|url| urls.target_of(url));
-        if let Some(target) = respelled.filter(|target| adds_slash(&order.request.target, target))
-            && !pages.iter().any(|page| page == target)
-            && !tried.iter().any(|page| page == target)
-            && !inquiry.site.scope.site.exclude.matches(target)
-        {
-            pages.push(target.to_owned());
-        }
-        tried.push(order.request.target.clone());
-        let next = respelled.and_then(|target| pages.iter().position(|page| page == target));
+        // Sending the client to the twin of another spelling would lead it back here.
+        let respelling = redirect.as_ref().and_then(|url| urls.target_of(url)).filter(|target| {
+            waiting.iter().chain(&tried).any(|other| other == target)
+                || (adds_slash(&page, target) && !site.exclude.matches(target))
+        });
         let head = match obtained {
-            Obtained::Whole(rendered) if rendered.is_not_found() || next.is_some() => rendered.head.clone(),
-            Obtained::Other(response) if is_no_page(&response) || next.is_some() => {
+            Obtained::Whole(rendered) if rendered.is_not_found() || respelling.is_some() => {
+                rendered.head.clone()
+            }
+            Obtained::Other(response) if is_no_page(&response) || respelling.is_some() => {
                 let head = Head::of(&response);
                 response.discard().await;
                 head
             }
             obtained => return Ok(Found::Page(order, obtained)),
         };
-        match next {
-            Some(position) => {
-                pages.swap(0, position);
-                tries = tries.max(1);
+        tried.push(page);
+        match respelling {
+            Some(target) if tried.iter().any(|other| other == target) => {}
+            Some(target) => {
+                waiting.retain(|other| other != target);
+                waiting.push_front(target.to_owned());
+                tries += 1;
             }
             None => drop(first_miss.get_or_insert(head)),
         }
     }
-    Ok(Found::NoPage(
-        first_miss.unwrap_or_else(|| Head::new(StatusCode::NOT_FOUND, Default::default(), Duration::ZERO)),
-    ))
+    let unanswered = || Head::new(StatusCode::NOT_FOUND, Default::default(), Duration::ZERO);
+    Ok(Found::NoPage(first_miss.unwrap_or_else(unanswered)))
 }
 
 fn adds_slash(from: &str, to: &str) -> bool {

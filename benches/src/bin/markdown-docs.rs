@@ -40,6 +40,10 @@ fn push_text(element: ElementRef, text: &mut String) {
     text.push_str(edge);
     for child in element.children() {
         match (child.value(), ElementRef::wrap(child)) {
+            // The parser reads this element as a browser with scripts does, as text.
+            (Node::Text(run), _) if name == "noscript" => {
+                push_text(Html::parse_fragment(run).root_element(), text)
+            }
             (Node::Text(run), _) => text.push_str(run),
             (_, Some(child)) => push_text(child, text),
             _ => {}

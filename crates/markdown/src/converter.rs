@@ -1,5 +1,7 @@
 //! Connects the stages.
 
+use std::fmt;
+
 use crate::blocks::{Block, Builder, Kind};
 use crate::choice::Chooser;
 use crate::facts::Facts;
@@ -34,6 +36,12 @@ pub struct Converter {
     pub(crate) chooser: Chooser,
     output: Output,
     failure: Option<Error>,
+}
+
+impl fmt::Debug for Converter {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("Converter").field("html_bytes", &self.html_bytes).finish_non_exhaustive()
+    }
 }
 
 /// Converts a whole page.

@@ -42,13 +42,13 @@ const CLASS: [u8; 256] = {
 /// Hundredths of a token for a byte of the column's class after a byte of the row's. Tokenizers cut where
 /// the class changes, so the first byte of a run costs the most.
 const COST: [[u8; 8]; 8] = [
-    [5, 100, 0, 70, 60, 80, 0, 0],
+    [7, 100, 0, 70, 60, 85, 0, 0],
     [100, 35, 0, 90, 60, 80, 0, 0],
     [85, 190, 5, 90, 90, 100, 0, 0],
     [60, 100, 10, 25, 90, 80, 0, 0],
     [0; 8],
     [0; 8],
-    [50, 100, 0, 70, 25, 80, 0, 0],
+    [50, 100, 0, 70, 25, 88, 0, 0],
     [0; 8],
 ];
 

@@ -10,7 +10,7 @@ use crate::text::strip_prefix_ignore_case;
 const MAX_BASE_BYTES: usize = 1024;
 
 /// How `://` is written in plain text, in JSON and in a query.
-const SEPARATORS: [&str; 3] = ["://", ":\\/\\/", "%3A%2F%2F"];
+const SEPARATORS: [&str; 4] = ["://", ":\\/\\/", ":\\u002F\\u002F", "%3A%2F%2F"];
 
 pub struct Urls {
     page: Option<Url>,

@@ -1,6 +1,7 @@
 //! Follows the document's events, routes their text and cuts it into blocks.
 
 use super::code::{Code, is_copy_label};
+use super::context::{Context, Frame, Role, Sink};
 use super::footnotes::Footnotes;
 use super::hints::Hints;
 use super::inline::{Inline, MarkKind, Style};
@@ -9,100 +10,19 @@ use super::lists::Containers;
 use super::math::{self, MathMl};
 use super::media::Media;
 use super::position::{Place, Position, Zones};
-use super::table::Tables;
+use super::table::{Group, Tables};
 use super::tabs::{MAX_LABEL_BYTES, Tabs};
 use super::writer::{Checkpoint, Gap, SpanId, Writer, gap_of_whitespace};
 use super::{Block, Kind};
 use crate::Options;
 use crate::facts::Facts;
 use crate::html::{StartTag, Tag, Visitor};
-use crate::text::push_bounded;
+use crate::text::{is_currency, push_bounded};
 
 /// A heavier paragraph is cut at its next space, and at twice this weight anywhere.
 const MAX_PARAGRAPH_WEIGHT: usize = 128 * 1024;
 /// Blocks inside a heading are a part of it, until it is so long that its end tag must be missing.
 const MAX_HEADING_BYTES: usize = 200;
-
-/// Where text goes.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Sink {
-    #[default]
-    Prose,
-    Code,
-    MathMl,
-    /// Into [`Builder::captured`], for the element's [`Role`] to use when it ends.
-    Captured,
-    TabLabel,
-    /// Into a note of what the owner removed.
-    Removed,
-    Nowhere,
-}
-
-/// What an element hands down to everything inside it.
-#[derive(Clone, Copy, Default)]
-pub struct Context {
-    pub sink: Sink,
-    pub heading: u8,
-    pub in_svg: bool,
-    pub in_footnote: bool,
-    pub in_note_reference: bool,
-    pub in_permalink: bool,
-    /// Inside `<video>` or `<audio>`, whose text is for browsers that cannot play them.
-    pub in_player: bool,
-    /// Inside a `<template>`, whose content is no part of the page.
-    pub inert: bool,
-}
-
-/// What is left to do when an element ends.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Role {
-    Plain,
-    Apart,
-    Block,
-    List,
-    Container,
-    Table,
-    RowGroup,
-    Row,
-    Cell,
-    Code,
-    CodeLine {
-        start: usize,
-    },
-    CodeGutter {
-        start: usize,
-    },
-    DoubtfulLink,
-    Button {
-        copies: bool,
-    },
-    Quotation,
-    Picture,
-    TabLabel,
-    TabPanel,
-    MathMl,
-    MathPart,
-    /// May hold TeX between delimiters.
-    MathSource,
-    MathScript {
-        display: bool,
-    },
-    Title,
-    IconName,
-    JsonLd,
-    Ruby,
-}
-
-struct Frame {
-    tag: Tag,
-    hints: Hints,
-    role: Role,
-    span: SpanId,
-    has_class: bool,
-    /// The element is where the owner's selection begins.
-    bounds_selection: bool,
-    outer: Context,
-}
 
 pub struct Builder {
     pub facts: Facts,
@@ -124,11 +44,13 @@ pub struct Builder {
     pub(super) wrapper_language: Option<(usize, String)>,
     /// The style that the element being opened has started.
     pub(super) span: SpanId,
-    frames: Vec<Frame>,
-    place: Option<Place>,
+    pub(super) frames: Vec<Frame>,
+    pub(super) place: Option<Place>,
     continues: bool,
     /// The gap that there will be if another element opens before any text.
     seam: Gap,
+    /// The element that closed last, if it only changed the font.
+    last_font: Option<Tag>,
     explain: bool,
 }
 
@@ -155,6 +77,7 @@ impl Builder {
             place: None,
             continues: false,
             seam: Gap::None,
+            last_font: None,
             explain: options.explain,
         }
     }
@@ -210,18 +133,6 @@ impl Builder {
         self.writer.end(span);
     }
 
-    pub(super) fn formula(&mut self, tex: &str, display: bool) {
-        if display {
-            self.break_block();
-        }
-        let tex = tex.trim();
-        let bare = tex.strip_prefix("{\\displaystyle ").and_then(|tex| tex.strip_suffix('}')).unwrap_or(tex);
-        self.styled(if display { Style::DisplayMath } else { Style::Math }, bare);
-        if display {
-            self.break_block();
-        }
-    }
-
     pub(super) fn show_waiting_labels(&mut self) {
         if self.tabs.has_waiting_labels() {
             let labels = self.tabs.take_waiting_labels();
@@ -234,8 +145,12 @@ impl Builder {
 
     /// Ends the current block at the edge of a block element.
     pub(super) fn break_block(&mut self) {
-        if self.context.heading > 0 && self.writer.content().text.len() < MAX_HEADING_BYTES {
+        let text = &self.writer.content().text;
+        if self.context.heading > 0 && text.len() < MAX_HEADING_BYTES {
             self.writer.gap(Gap::Space);
+        } else if text.len() <= 3 && text.starts_with(is_currency) && text.ends_with(is_currency) {
+            // The sign of a price is often a box of its own beside the amount.
+            self.writer.gap(Gap::Apart);
         } else {
             self.flush();
         }
@@ -274,32 +189,11 @@ impl Builder {
         self.emit(Block { kind, content, container: self.containers.current(), place, continues: false });
     }
 
-    fn emit(&mut self, block: Block) {
+    pub(super) fn emit(&mut self, block: Block) {
         if !(block.place.zones.contains(Zones::BUTTON) && is_copy_label(&block.content.text)) {
             self.facts.see_block(&block);
             self.tables.add(block);
         }
-    }
-
-    pub(super) fn open_code(&mut self, language: String) {
-        self.flush();
-        self.code = Code::default();
-        self.code.language = language;
-        self.context.sink = Sink::Code;
-        self.position.extend(&mut self.place);
-    }
-
-    fn emit_code(&mut self, text: String) {
-        let Some(place) = self.place.clone().filter(|_| !text.is_empty()) else { return };
-        let kind = Kind::Code { language: self.code.language.clone() };
-        let continues = std::mem::replace(&mut self.code.continues, true);
-        self.emit(Block {
-            kind,
-            content: Inline::plain(text),
-            container: self.containers.current(),
-            place,
-            continues,
-        });
     }
 
     /// Gives up on capturing an element's text, which turned out to be more than a formula or a label.
@@ -321,7 +215,7 @@ impl Builder {
             Role::List => self.flush_then(|builder| builder.containers.leave_list()),
             Role::Container => self.flush_then(|builder| builder.containers.leave()),
             Role::Table => self.flush_then(|builder| builder.tables.close_table()),
-            Role::RowGroup => self.flush_then(|builder| builder.tables.set_in_head(false)),
+            Role::RowGroup => self.flush_then(|builder| builder.tables.set_group(Group::Body)),
             Role::Row => self.flush_then(|builder| builder.tables.close_row()),
             Role::Cell => self.flush_then(|builder| builder.tables.close_cell()),
             Role::Code => {
@@ -356,6 +250,7 @@ impl Builder {
             Role::Title => self.facts.see_title(&text),
             Role::JsonLd => self.facts.see_json_ld(&text),
             Role::IconName => self.tables.name_cell(&text),
+            Role::Ligature => self.close_ligature(&text),
             Role::TabLabel => self.tabs.close_label(&text),
             Role::MathScript { display } => self.formula(&text, display),
             Role::MathSource => match math::strip_delimiters(&text) {
@@ -366,25 +261,6 @@ impl Builder {
         }
     }
 
-    /// Removes the label of a copy button, but not a command or a coupon that is itself such a button.
-    fn close_button(&mut self, copies: bool) {
-        let is_label = |text: &str| {
-            is_copy_label(text)
-                || copies
-                    && (text.starts_with("Cop") || !text.is_ascii())
-                    && !text.contains(char::is_numeric)
-                    && text.len() < 32
-        };
-        if let Some(start) = self
-            .button
-            .take()
-            .filter(|start| self.writer.text_since(start).is_some_and(|text| is_label(text.trim())))
-        {
-            self.writer.rewind(start);
-        }
-        self.writer.gap(Gap::Apart);
-    }
-
     fn flush_then(&mut self, then: impl FnOnce(&mut Self)) {
         self.flush();
         then(self);
@@ -393,6 +269,13 @@ impl Builder {
 
 impl Visitor for Builder {
     fn open(&mut self, tag: &StartTag) {
+        let starts_line = || {
+            tag.tag() == Tag::Div
+                || tag.tag() == Tag::Span && tag.raw("class").is_some_and(|class| class.ends_with("line"))
+        };
+        if self.parent_tag() == Tag::Code && self.context.sink == Sink::Prose && starts_line() {
+            self.promote_inline_code();
+        }
         let (name, outer, outer_zones) = (tag.tag(), self.context, self.position.zones);
         let is_shown = !matches!(outer.sink, Sink::Nowhere | Sink::Removed) && !name.is_shape();
         // The classes of the root describe the whole page, and so no part of it.
@@ -405,8 +288,11 @@ impl Visitor for Builder {
         if bounds_selection {
             self.flush();
         }
-        let has_class = tag.has("class") || name == Tag::A;
-        if self.seam != Gap::None && !matches!(name, Tag::Sub | Tag::Sup | Tag::Wbr) {
+        let has_class = tag.has("class") || matches!(name, Tag::A | Tag::Other);
+        let is_font = !has_class && (name.is_formatting() || name == Tag::Font || tag.has("style"));
+        // Editors cut a word or a number into several runs of the same element.
+        let resumes_run = is_font && self.last_font == Some(name);
+        if self.seam != Gap::None && !resumes_run && !matches!(name, Tag::Sub | Tag::Sup | Tag::Wbr) {
             self.writer.gap(if has_class { self.seam } else { Gap::Seam });
         }
         let role = if entered.contains(Zones::REMOVED) && is_shown {
@@ -420,7 +306,7 @@ impl Visitor for Builder {
             self.open_role(tag, hints)
         };
         let span = std::mem::take(&mut self.span);
-        self.frames.push(Frame { tag: name, hints, role, span, has_class, bounds_selection, outer });
+        self.frames.push(Frame { tag: name, hints, role, span, has_class, is_font, bounds_selection, outer });
     }
 
     fn close(&mut self) {
@@ -434,6 +320,7 @@ impl Visitor for Builder {
             self.flush();
         }
         if self.place.is_some() && self.context.sink == Sink::Prose && !frame.tag.is_void() {
+            self.last_font = frame.is_font.then_some(frame.tag);
             let is_verbatim = self.writer.wants(Style::Code);
             let seam = if frame.has_class { Gap::StyledSeam } else { Gap::Seam };
             if seam > self.seam && !is_verbatim && !matches!(frame.tag, Tag::Sub | Tag::Sup) {
@@ -444,12 +331,23 @@ impl Visitor for Builder {
             self.wrapper_language = None;
         }
         self.context = Context { heading: frame.outer.heading.min(self.context.heading), ..frame.outer };
+        let zones = self.position.zones;
         self.position.close();
+        if (zones - self.position.zones).contains(Zones::TAB) {
+            self.tabs.resume();
+        }
     }
 
     fn text(&mut self, text: &str) {
+        if self.context.sink == Sink::Prose
+            && self.parent_hints().contains(Hints::LANGUAGE)
+            && text.trim().contains('\n')
+        {
+            self.promote_inline_code();
+        }
         match self.context.sink {
             Sink::Prose if self.context.in_player => {}
+            Sink::Prose if self.facts.typesets_math => self.prose_with_tex(text),
             Sink::Prose => self.prose(text),
             Sink::Code => {
                 self.code.push(text);
@@ -465,7 +363,14 @@ impl Visitor for Builder {
                     self.formula(&tex, display);
                 }
             }
-            Sink::Captured => self.raw_text(text),
+            Sink::Captured => {
+                self.raw_text(text);
+                if self.captured.len() > math::MAX_FORMULA_BYTES
+                    && self.frames.last().is_some_and(|frame| frame.role == Role::MathSource)
+                {
+                    self.release_captured();
+                }
+            }
             Sink::TabLabel => {
                 self.captured.push_str(text);
                 if self.captured.len() > 16 * MAX_LABEL_BYTES

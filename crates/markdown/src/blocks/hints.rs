@@ -43,33 +43,39 @@ bitflags! {
         const DOCS = 1 << 27;
         const OVERLAY = 1 << 28;
         const LABEL = 1 << 29;
-        /// The name describes a state or a neighbour, as `has-sidebar` does, and not the element.
+        /// The name describes a state, a neighbour or a topic, as `has-sidebar` does, and not the element.
         const INDIRECT = 1 << 30;
+        /// Its children are the panels of the labels before it.
+        const TAB_PANELS = 1 << 31;
     }
 }
 
 /// Patterns for class names. `name` is a whole name. With `*` for any other words, `*word*` and `*two-words*`
 /// match anywhere in a name, `word*` at its start and `*word` at its end.
 const PATTERNS: &[(Hints, &str)] = &[
-    (Hints::INDIRECT, "has* no* not* with* without* *mode *enabled"),
+    (
+        Hints::INDIRECT,
+        "has* no* not* with* without* *mode *enabled category* tag* *product-cat* *product-tag*",
+    ),
     (
         Hints::GUTTER,
         "*lineno* *linenos* *linenodiv* *linenumber* *gutter* *line-number* *line-numbers* *line-num* \
-         *ln-numbers* *blob-num* ln lnt lnlinks gl crayon-nums",
+         *ln-numbers* *blob-num* ln lnt lnlinks gl crayon-nums select-none",
     ),
-    (Hints::CODE_LINE, "*line"),
+    (Hints::CODE_LINE, "*line block d-block"),
     (Hints::CODE_LINES, "cm-content CodeMirror-code js-file-line-container syntaxhighlighter view-lines"),
-    (Hints::LANGUAGE, "language* lang* highlight* hljs brush* sourceCode rust"),
+    (Hints::LANGUAGE, "language* lang* highlight* hljs brush*"),
     (Hints::COPY, "*clipboard* *copybtn* *copybutton* *copy*"),
     (Hints::PERMALINK, "*headerlink* *permalink* *anchor* *anchorjs* *hash-link*"),
     (Hints::SIGNATURE, "sig"),
-    (Hints::TAB_LABELS, "tabbed-labels"),
+    (Hints::TAB_LABELS, "tabbed-labels tabs nav-tabs nav-pills"),
+    (Hints::TAB_PANELS, "blocks"),
     (Hints::TAB_LABEL, "tabs__item"),
     (Hints::TAB_PANEL, "tab-pane tabbed-block tab-panel tabs-panel"),
     (
         Hints::ADMONITION,
         "admonition admonitionblock theme-admonition markdown-alert callout custom-block starlight-aside \
-         notecard",
+         notecard note warning caution important tip",
     ),
     (
         Hints::TITLE,
@@ -85,7 +91,7 @@ const PATTERNS: &[(Hints, &str)] = &[
         "*strikethrough* *strikeout* line-through text-decoration-line-through *strike-through* *old-price* \
          *was-price* *price-old* *price-was* strike struck",
     ),
-    (Hints::APART, "*badge* *chip* *pill* *btn* *button* block d-block tag label"),
+    (Hints::APART, "*badge* *chip* *pill* *btn* *button* block d-block label"),
     (Hints::LABEL, "label eqno"),
     (Hints::FLEX, "flex inline-flex d-flex d-inline-flex grid"),
     (Hints::HIDDEN, "hidden hide d-none is-hidden invisible"),

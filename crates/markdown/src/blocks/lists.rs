@@ -1,6 +1,7 @@
 //! Numbers list items, and nests items, quotes and footnotes.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::{Container, ContainerKind};
 use crate::html::{StartTag, Tag};
@@ -10,10 +11,29 @@ const MAX_NESTING: usize = 12;
 /// Markdown allows nine digits.
 const MAX_NUMBER: u32 = 999_999_999;
 
+/// The number of an item in an ordered list.
+pub enum Number {
+    Fixed(u32),
+    /// In a reversed list without a start: the item's index, and how many items the list has so far.
+    FromEnd(u32, Arc<AtomicU32>),
+}
+
+impl Number {
+    pub fn get(&self) -> u32 {
+        match self {
+            Self::Fixed(number) => *number,
+            Self::FromEnd(index, count) => count.load(Ordering::Relaxed).saturating_sub(*index),
+        }
+        .min(MAX_NUMBER)
+    }
+}
+
 struct List {
     id: u64,
     next_number: Option<u32>,
     descending: bool,
+    /// For a list that counts down to one.
+    count: Option<Arc<AtomicU32>>,
     last_item: Option<Arc<Container>>,
     outer: Option<Arc<Container>>,
 }
@@ -62,7 +82,8 @@ impl Containers {
         self.lists.push(List {
             id: self.list_count,
             next_number: (tag.tag() == Tag::Ol).then(|| start.unwrap_or(1)),
-            descending: start.is_some() && tag.has("reversed"),
+            descending: tag.has("reversed"),
+            count: (start.is_none() && tag.has("reversed")).then(Arc::default),
             last_item: None,
             outer,
         });
@@ -79,6 +100,11 @@ impl Containers {
         let number = list.next_number.map(|next| tag.number("value").unwrap_or(next).min(MAX_NUMBER));
         list.next_number =
             number.map(|number| if list.descending { number.saturating_sub(1) } else { number + 1 });
+        list.count.take_if(|_| tag.has("value"));
+        let number = number.map(|number| match &list.count {
+            Some(count) => Number::FromEnd(count.fetch_add(1, Ordering::Relaxed), count.clone()),
+            None => Number::Fixed(number),
+        });
         let kind = ContainerKind::Item { list: list.id, number };
         self.enter(kind);
         if let Some(list) = self.lists.last_mut() {

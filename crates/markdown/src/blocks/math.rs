@@ -1,8 +1,13 @@
 //! Turns formulas into TeX: the page's own where it has it, otherwise a translation of the MathML.
 
+use super::Style;
+use super::builder::Builder;
 use crate::html::{StartTag, Tag};
 
-const MAX_FORMULA_BYTES: usize = 32 * 1024;
+pub const MAX_FORMULA_BYTES: usize = 32 * 1024;
+
+/// What opens and closes TeX, and whether it is displayed. A lone dollar sign is too often money.
+const DELIMITERS: [(&str, &str, bool); 3] = [("\\(", "\\)", false), ("\\[", "\\]", true), ("$$", "$$", true)];
 
 struct Node {
     tag: Tag,
@@ -103,8 +108,42 @@ impl Node {
 /// The TeX inside `\(`, `\[` or dollar signs, and whether it is displayed on its own line.
 pub fn strip_delimiters(text: &str) -> Option<(&str, bool)> {
     let text = text.trim();
-    [("\\(", "\\)", false), ("\\[", "\\]", true), ("$$", "$$", true), ("$", "$", false)]
+    DELIMITERS
         .into_iter()
+        .chain([("$", "$", false)])
         .find_map(|(open, close, display)| Some((text.strip_prefix(open)?.strip_suffix(close)?, display)))
         .or_else(|| text.starts_with("\\begin{").then_some((text, true)))
+}
+
+impl Builder {
+    pub(super) fn formula(&mut self, tex: &str, display: bool) {
+        if display {
+            self.break_block();
+        }
+        let tex = tex.trim();
+        let bare = tex.strip_prefix("{\\displaystyle ").and_then(|tex| tex.strip_suffix('}')).unwrap_or(tex);
+        self.styled(if display { Style::DisplayMath } else { Style::Math }, bare);
+        if display {
+            self.break_block();
+        }
+    }
+
+    /// Text on a page whose script typesets whatever TeX it finds.
+    pub(super) fn prose_with_tex(&mut self, text: &str) {
+        let (mut written, mut unclosed) = (0, [false; DELIMITERS.len()]);
+        let searched = if self.writer.wants(Style::Code) { "" } else { text };
+        for at in memchr::memchr2_iter(b'\\', b'$', searched.as_bytes()) {
+            let kind = DELIMITERS.iter().position(|(open, ..)| at >= written && text[at..].starts_with(open));
+            let Some(kind) = kind.filter(|&kind| !unclosed[kind]) else { continue };
+            let (open, close, display) = DELIMITERS[kind];
+            let Some((tex, rest)) = text[at + open.len()..].split_once(close) else {
+                unclosed[kind] = true;
+                continue;
+            };
+            self.prose(&text[written..at]);
+            self.formula(tex, display);
+            written = text.len() - rest.len();
+        }
+        self.prose(&text[written..]);
+    }
 }

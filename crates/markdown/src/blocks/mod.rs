@@ -3,6 +3,8 @@
 mod builder;
 mod classes;
 mod code;
+mod context;
+mod conventions;
 mod footnotes;
 mod hints;
 mod inline;
@@ -24,6 +26,7 @@ pub use builder::Builder;
 pub use classes::words_of_name;
 pub use classes::{Cue, cue, cue_of_key};
 pub use inline::{CELL_END, Inline, LINE_BREAK, MarkKind, ROW_END, Style};
+pub use lists::Number;
 pub use position::{Place, Zones};
 pub use trail::Step;
 
@@ -60,7 +63,7 @@ pub struct Container {
 
 pub enum ContainerKind {
     Quote,
-    Item { list: u64, number: Option<u32> },
+    Item { list: u64, number: Option<Number> },
     Footnote { label: String },
 }
 

@@ -55,6 +55,7 @@ bitflags! {
         const STREAMED = 1 << 25;
         const SELECTED = 1 << 26;
         const REMOVED = 1 << 27;
+        const SECTION = 1 << 28;
 
         const LANDMARKS = Self::NAV.bits() | Self::HEADER.bits() | Self::FOOTER.bits() | Self::ASIDE.bits()
             | Self::DIALOG.bits();
@@ -179,10 +180,13 @@ impl Position {
     }
 
     fn enter_zones(&mut self, tag: &StartTag, hints: Hints) {
-        let in_content = self.zones.intersects(Zones::MAIN | Zones::ARTICLE | Zones::QUOTE);
+        let in_panel = self.zones.intersects(Zones::DISCLOSURE | Zones::TAB | Zones::NOTE);
+        let in_content =
+            in_panel || self.zones.intersects(Zones::MAIN | Zones::ARTICLE | Zones::SECTION | Zones::QUOTE);
         let mut entered = match tag.tag() {
             Tag::Main => Zones::MAIN,
             Tag::Article => Zones::ARTICLE,
+            Tag::Section => Zones::SECTION,
             Tag::Nav => Zones::NAV,
             Tag::Header if !in_content => Zones::HEADER,
             Tag::Footer if !in_content => Zones::FOOTER,
@@ -214,8 +218,10 @@ impl Position {
         if !hints.is_empty() {
             entered.set(Zones::HIDDEN, hints.contains(Hints::HIDDEN));
             entered.set(Zones::SCREEN_READER, hints.contains(Hints::SCREEN_READER));
-            entered.set(Zones::CHROME, hints.contains(Hints::CHROME));
-            entered.set(Zones::OVERLAY, hints.contains(Hints::OVERLAY));
+            // A panel has a header and a footer of its own.
+            entered.set(Zones::CHROME, hints.contains(Hints::CHROME) && (!in_panel || tag.tag() == Tag::Ul));
+            let may_float = matches!(tag.tag(), Tag::Div | Tag::Section | Tag::Aside | Tag::Other);
+            entered.set(Zones::OVERLAY, hints.contains(Hints::OVERLAY) && may_float);
             entered.set(Zones::DOCS, hints.contains(Hints::DOCS));
         }
         if tag.has("hidden") || tag.is("aria-hidden", "true") {
@@ -324,7 +330,7 @@ fn hints_of_style(style: &str) -> Hints {
         start = end + 1;
         hints |= match property.trim_ascii() {
             "display" if value.starts_with("none") => Hints::HIDDEN,
-            "display" if value.starts_with("block") => Hints::APART,
+            "display" if value.starts_with("block") => Hints::APART | Hints::CODE_LINE,
             "display" if value.contains("flex") || value.contains("grid") => Hints::FLEX,
             "visibility" if value.starts_with("hidden") => Hints::HIDDEN,
             "text-decoration" | "text-decoration-line" if value.contains("line-through") => Hints::STRUCK,

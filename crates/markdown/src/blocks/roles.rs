@@ -1,18 +1,17 @@
 //! Decides what each element is, from its name, its ARIA role and its classes.
 
-use super::builder::{Builder, Role, Sink};
+use super::builder::Builder;
 use super::code;
+use super::context::{Role, Sink};
 use super::hints::Hints;
 use super::inline::{Inline, MarkKind, Style};
 use super::math::MathMl;
 use super::position::Zones;
+use super::table::Group;
 use super::writer::Gap;
 use super::{ContainerKind, Kind};
 use crate::html::{StartTag, Tag};
 use crate::text::strip_prefix_ignore_case;
-
-/// A wrapper names the language of code that is at most this many elements further in.
-const MAX_WRAPPER_DISTANCE: usize = 8;
 
 /// Elements whose content a reader of the page never sees as text.
 fn is_unseen(tag: &StartTag) -> bool {
@@ -20,6 +19,8 @@ fn is_unseen(tag: &StartTag) -> bool {
     match tag.tag() {
         Script | Style | Noembed | Datalist | Rp | Desc | Defs | Symbol | Metadata => true,
         Template => !tag.has("shadowrootmode"),
+        // The drawing that MathJax 2 puts before a formula's script.
+        Span => tag.raw("id").is_some_and(|id| id.starts_with("MathJax-Element-")),
         _ => false,
     }
 }
@@ -33,6 +34,15 @@ impl Builder {
         let name = tag.tag();
         if name.is_shape() {
             return Role::Plain;
+        }
+        if self.context.sink == Sink::Captured
+            && self.frames.last().is_some_and(|frame| frame.role == Role::MathSource)
+        {
+            if hints.contains(Hints::LABEL) {
+                return self.skip();
+            }
+            // Markup inside what looked like TeX means that it has been typeset already.
+            self.release_captured();
         }
         if (self.context.sink == Sink::Prose || self.context.sink == Sink::Nowhere && !self.context.inert)
             && let Some(role) = self.open_metadata(tag)
@@ -49,14 +59,6 @@ impl Builder {
             Sink::MathMl => {
                 self.math.iter_mut().for_each(|math| math.open(tag));
                 Role::MathPart
-            }
-            // Markup inside what looked like TeX means that it has been typeset already.
-            Sink::Captured if self.parent_hints().contains(Hints::MATH) => {
-                if hints.contains(Hints::LABEL) {
-                    return self.skip();
-                }
-                self.release_captured();
-                self.open_role(tag, hints)
             }
             Sink::TabLabel if name == Tag::Title || hints.contains(Hints::ICON_FONT) => self.skip(),
             Sink::TabLabel | Sink::Removed => {
@@ -79,12 +81,12 @@ impl Builder {
         Role::Plain
     }
 
-    fn skip(&mut self) -> Role {
+    pub(super) fn skip(&mut self) -> Role {
         self.context.sink = Sink::Nowhere;
         Role::Plain
     }
 
-    fn capture(&mut self, sink: Sink, role: Role) -> Role {
+    pub(super) fn capture(&mut self, sink: Sink, role: Role) -> Role {
         self.captured.clear();
         self.context.sink = sink;
         role
@@ -105,49 +107,9 @@ impl Builder {
         Some(self.capture(Sink::Captured, role))
     }
 
-    fn open_in_code(&mut self, tag: &StartTag, hints: Hints) -> Role {
-        let name = tag.tag();
-        if matches!(name, Tag::Button | Tag::Svg | Tag::Iframe)
-            || hints.contains(Hints::COPY) && matches!(name, Tag::A | Tag::Other)
-        {
-            return self.skip();
-        }
-        if matches!(name, Tag::Code | Tag::Pre | Tag::Div)
-            && self.code.len() == 0
-            && let Some(language) = code::language(tag, hints)
-        {
-            self.code.language = language;
-        }
-        let is_gutter = hints.contains(Hints::GUTTER) || tag.has("data-nosnippet");
-        match name {
-            Tag::Br => self.code.push("\n"),
-            Tag::Code | Tag::Pre => {}
-            _ if is_gutter && !hints.contains(Hints::CODE_LINE) => {
-                self.code.settle();
-                return Role::CodeGutter { start: self.code.len() };
-            }
-            Tag::Td | Tag::Th | Tag::Tbody | Tag::Table => {}
-            _ if name.is_block() || hints.contains(Hints::CODE_LINE) => {
-                self.code.start_line();
-                return Role::CodeLine { start: self.code.len() };
-            }
-            _ => {}
-        }
-        Role::Plain
-    }
-
     fn open_in_prose(&mut self, tag: &StartTag, hints: Hints) -> Role {
         let name = tag.tag();
-        if self.tables.in_cell() {
-            self.offer_cell_name(tag, hints);
-        }
-        if (!hints.is_empty()
-            || tag.has("role")
-            || tag.has("data-toggle")
-            || tag.has("data-bs-toggle")
-            || self.parent_hints().contains(Hints::TAB_LABELS))
-            && let Some(role) = self.open_by_convention(tag, hints)
-        {
+        if let Some(role) = self.open_by_convention(tag, hints) {
             return role;
         }
         if name.is_block() {
@@ -170,115 +132,17 @@ impl Builder {
         role
     }
 
-    fn offer_cell_name(&mut self, tag: &StartTag, hints: Hints) {
-        if let Some(name) = tag.text("aria-label").or_else(|| tag.text("title")) {
-            self.tables.name_cell(&name);
-        } else if hints.intersects(Hints::CHECK | Hints::CROSS) && tag.tag() != Tag::Input {
-            self.tables.guess_cell_name(if hints.contains(Hints::CHECK) { "✓" } else { "✗" });
-        }
-    }
-
-    /// Structures that HTML has no element for.
-    fn open_by_convention(&mut self, tag: &StartTag, hints: Hints) -> Option<Role> {
-        let (name, aria) = (tag.tag(), tag.raw("role").unwrap_or_default());
-        if hints.contains(Hints::ICON_FONT) && !self.tables.in_cell()
-            || hints.contains(Hints::SCREEN_READER) && self.context.in_permalink
-            || hints.intersects(Hints::BACKLINK | Hints::LABEL)
-                && self.context.in_footnote
-                && name != Tag::Div
-        {
-            return Some(self.skip());
-        }
-        // Beside a language, the class only asks a script to add line numbers.
-        if hints.contains(Hints::GUTTER) && !hints.contains(Hints::LANGUAGE) {
-            self.position.zones |= Zones::GUTTER;
-        }
-
-        let toggles_tab = [tag.raw("data-toggle"), tag.raw("data-bs-toggle")]
-            .iter()
-            .any(|kind| matches!(kind, Some("tab" | "pill")));
-        let is_label = aria == "tab"
-            || toggles_tab
-            || hints.contains(Hints::TAB_LABEL)
-            || self.parent_hints().contains(Hints::TAB_LABELS) && name == Tag::Label;
-        if is_label
-            && !name.is_table_part()
-            && tag.raw("href").is_none_or(|href| href.contains('#') || href.starts_with("javascript"))
-        {
-            if self.tabs.next_label_starts_a_set() {
-                self.show_waiting_labels();
-            }
-            self.flush();
-            self.tabs.open_label(tag);
-            return Some(self.capture(Sink::TabLabel, Role::TabLabel));
-        }
-        if (aria == "tabpanel" || hints.contains(Hints::TAB_PANEL))
-            && matches!(
-                name,
-                Tag::Div | Tag::Section | Tag::Article | Tag::Other | Tag::Li | Tag::P | Tag::Span
-            )
-        {
-            return Some(self.open_panel(tag));
-        }
-        if hints.contains(Hints::MATH) && matches!(name, Tag::Span | Tag::Div | Tag::P) {
-            if name.is_block() {
-                self.break_block();
-            }
-            return Some(self.capture(Sink::Captured, Role::MathSource));
-        }
-        if hints.contains(Hints::CODE_LINES) {
-            return Some(self.open_code_element(tag, hints));
-        }
-        if (hints.contains(Hints::ADMONITION) || aria == "note" && !hints.contains(Hints::FOOTNOTE))
-            && matches!(name, Tag::Div | Tag::Aside | Tag::Section)
-        {
-            self.position.zones |= Zones::NOTE;
-            return Some(self.open_container(ContainerKind::Quote));
-        }
-        if name.is_table_part() || name == Tag::Table {
-            return None;
-        }
-        match aria {
-            "heading" if name.heading_level().is_none() => {
-                Some(self.open_heading(tag.number("aria-level").map_or(2, |level| level.clamp(1, 6) as u8)))
-            }
-            "table" | "grid" => Some(self.open_table_part(tag, Tag::Table)),
-            "row" => Some(self.open_table_part(tag, Tag::Tr)),
-            "cell" | "gridcell" | "columnheader" | "rowheader" => Some(self.open_table_part(tag, Tag::Td)),
-            _ => None,
-        }
-    }
-
-    fn open_panel(&mut self, tag: &StartTag) -> Role {
-        self.flush();
-        self.position.zones |= Zones::TAB;
-        let label = self.tabs.open_panel(tag);
-        self.styled(Style::Strong, &label);
-        self.flush();
-        Role::TabPanel
-    }
-
-    fn open_container(&mut self, kind: ContainerKind) -> Role {
+    pub(super) fn open_container(&mut self, kind: ContainerKind) -> Role {
         self.flush();
         self.containers.enter(kind);
         Role::Container
     }
 
-    fn open_heading(&mut self, level: u8) -> Role {
+    pub(super) fn open_heading(&mut self, level: u8) -> Role {
         self.flush();
         self.writer.forget(Style::Strong);
         self.context.heading = level;
         Role::Block
-    }
-
-    fn open_code_element(&mut self, tag: &StartTag, hints: Hints) -> Role {
-        let depth = self.position.depth();
-        let inherited =
-            self.wrapper_language.as_ref().filter(|(wrapper, _)| depth - wrapper <= MAX_WRAPPER_DISTANCE);
-        let language = code::language(tag, hints).or_else(|| inherited.map(|(_, language)| language.clone()));
-        self.show_waiting_labels();
-        self.open_code(language.unwrap_or_default());
-        Role::Code
     }
 
     fn open_block(&mut self, tag: &StartTag, hints: Hints) -> Role {
@@ -296,13 +160,9 @@ impl Builder {
             return self.open_heading(level);
         }
         if matches!(name, Pre | Listing | Xmp | Plaintext) {
-            return self.open_code_element(tag, hints);
+            return self.open_code(tag, hints);
         }
-        if (hints.contains(Hints::LANGUAGE) || tag.has("data-lang") || tag.has("data-language"))
-            && let Some(language) = code::language(tag, hints)
-        {
-            self.wrapper_language = Some((self.position.depth(), language));
-        }
+        self.note_language(tag, hints);
         if matches!(name, Ul | Ol | Table | Blockquote | P)
             && self.context.heading > 0
             && !self.writer.content().is_empty()
@@ -336,7 +196,7 @@ impl Builder {
         Role::Block
     }
 
-    fn open_table_part(&mut self, tag: &StartTag, part: Tag) -> Role {
+    pub(super) fn open_table_part(&mut self, tag: &StartTag, part: Tag) -> Role {
         self.flush();
         match part {
             Tag::Table => {
@@ -351,11 +211,16 @@ impl Builder {
             }
             Tag::Td | Tag::Th => {
                 self.tables.open_cell(tag, self.position.zones);
-                self.offer_cell_name(tag, Hints::empty());
+                self.tables
+                    .name_cell(&tag.get("aria-label").or_else(|| tag.get("title")).unwrap_or_default());
                 Role::Cell
             }
             _ => {
-                self.tables.set_in_head(part == Tag::Thead);
+                self.tables.set_group(match part {
+                    Tag::Thead => Group::Head,
+                    Tag::Tfoot => Group::Foot,
+                    _ => Group::Body,
+                });
                 Role::RowGroup
             }
         }
@@ -381,9 +246,12 @@ impl Builder {
                     .is_some_and(|style| style.replace(' ', "").contains("white-space:pre"))
                     && hints.contains(Hints::APART) =>
             {
-                return self.open_code_element(tag, hints);
+                return self.open_code(tag, hints);
             }
-            Tag::Code | Tag::Kbd | Tag::Samp | Tag::Tt => Style::Code,
+            Tag::Code | Tag::Kbd | Tag::Samp | Tag::Tt => {
+                self.note_language(tag, hints);
+                Style::Code
+            }
             _ => return self.open_object(tag, hints),
         };
         if style == Style::Strong && self.context.heading > 0 {
@@ -433,9 +301,21 @@ impl Builder {
                 self.prose(" / ")
             }
             Tag::Input if tag.is("type", "checkbox") => self.checkbox(tag),
+            Tag::Input => self.input_value(tag),
             _ => {}
         }
         Role::Plain
+    }
+
+    /// The label of a button, or text that is there to be read or copied.
+    fn input_value(&mut self, tag: &StartTag) {
+        let is_button = tag.is("type", "submit") || tag.is("type", "button");
+        let is_text = tag.has("readonly") && (!tag.has("type") || tag.is("type", "text"));
+        if let Some(value) = tag.get("value").filter(|_| is_button || is_text) {
+            self.position.zones.set(Zones::BUTTON, is_button);
+            self.writer.gap(Gap::Apart);
+            self.prose(&value);
+        }
     }
 
     fn checkbox(&mut self, tag: &StartTag) {

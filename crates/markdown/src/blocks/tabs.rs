@@ -30,6 +30,7 @@ pub struct Tabs {
     /// The sets whose panels are around the current one.
     outer: Vec<Set>,
     has_waiting_labels: bool,
+    is_paused: bool,
 }
 
 impl Tabs {
@@ -84,6 +85,20 @@ impl Tabs {
     pub fn close_panel(&mut self) {
         self.set = self.outer.pop().unwrap_or_default();
         self.has_waiting_labels = self.set.labels.iter().any(|label| !label.shown);
+    }
+
+    /// Like [`Self::close_panel`], while the panel's content is still to come.
+    pub fn close_panel_early(&mut self) {
+        self.close_panel();
+        self.has_waiting_labels = false;
+        self.is_paused = true;
+    }
+
+    /// Lets the labels wait again after [`Self::close_panel_early`], once that content has come.
+    pub fn resume(&mut self) {
+        if std::mem::take(&mut self.is_paused) {
+            self.has_waiting_labels = self.set.labels.iter().any(|label| !label.shown);
+        }
     }
 
     /// The labels whose panels have not come. They may never, and their text must not be lost.

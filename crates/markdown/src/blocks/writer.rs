@@ -298,7 +298,8 @@ fn needs_space(gap: Gap, before: &str, next: Option<char>) -> bool {
     let (Some(last), Some(next)) = (previous.next(), next) else { return gap >= Gap::Apart };
     let second_last = previous.next();
     if gap == Gap::SourceLine {
-        return !(last > '\u{2e80}' && is_unspaced(last) && is_unspaced(next));
+        let is_sign_of_amount = second_last.is_none() && is_currency(last) && next.is_ascii_digit();
+        return !(is_sign_of_amount || last > '\u{2e80}' && is_unspaced(last) && is_unspaced(next));
     }
     // A price is often set in pieces: the sign, the whole part, the point and the fraction.
     let after_digit = second_last.is_some_and(|c| c.is_ascii_digit());

@@ -2,7 +2,7 @@
 
 use super::model::{MarkupScorer, Model};
 use super::window::MENUS;
-use crate::blocks::{Block, Zones};
+use crate::blocks::{Block, Kind, Zones};
 use crate::scan::{self, Lanes};
 use crate::text::{count_words, is_currency};
 
@@ -61,7 +61,9 @@ impl Measures {
             text_odds,
             guess: squash(0.7 * markup_odds + 0.5 * text_odds + 0.3 * log2(words) - linked - 1.0),
             is_menu_entry,
-            is_price: text.len() <= MAX_PRICE_BYTES && !is_code && has_price(text),
+            is_price: (text.len() <= MAX_PRICE_BYTES || matches!(block.kind, Kind::Table { .. }))
+                && !is_code
+                && has_price(text),
             ends_sentence: text.ends_with(['.', '!', ':', '”', '。', '।']),
             is_question: text.ends_with(['?', '？', '؟']),
             digits: share(digits),

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Verdict;
 use super::model::Model;
 use super::window::{CONTROLS, FURNITURE, MENUS, Window};
-use crate::blocks::{Block, Kind, Style, Zones};
+use crate::blocks::{Block, CELL_END, Kind, MarkKind, Style, Zones};
 
 /// A page with fewer words than this gives the scorer too little to go by, and dropping gains little.
 const SMALL_PAGE_WORDS: f32 = 120.0;
@@ -41,6 +41,12 @@ pub fn judge(blocks: &[Block], page: &PageSoFar, model: &Model) -> Vec<Verdict> 
     window.keep_headings();
     window.settle_wordless_blocks();
     window.verdicts()
+}
+
+/// A table with a link in every third cell or more is a menu.
+fn is_table_of_links(table: &Block) -> bool {
+    let links = table.content.marks.iter().filter(|mark| mark.kind == MarkKind::Open(Style::Link)).count();
+    3 * links >= table.content.text.split(CELL_END).filter(|cell| !cell.trim().is_empty()).count()
 }
 
 impl Window<'_> {
@@ -108,7 +114,9 @@ impl Window<'_> {
         self.keep_where(self.area.clone(), |window, index| match window.blocks[index].kind {
             _ if window.is_in(index, MENUS) => false,
             Kind::Code { .. } => true,
-            Kind::Table { .. } => window.measures[index].linked < 0.5 || !window.is_in(index, FURNITURE),
+            Kind::Table { .. } => {
+                !window.is_in(index, FURNITURE) || !is_table_of_links(&window.blocks[index])
+            }
             _ => {
                 window.is_in(index, Zones::NOTE | Zones::TAB | Zones::DISCLOSURE)
                     && !window.is_in(index, FURNITURE | Zones::CONTROL)
@@ -141,12 +149,20 @@ impl Window<'_> {
     }
 
     fn keep_prices(&mut self) {
+        const EDGES: Zones = Zones::HEADER.union(Zones::FOOTER);
         for index in self.area.clone() {
-            if self.measures[index].is_price && !self.is_in(index, MENUS) {
+            if !self.measures[index].is_price || self.is_in(index, MENUS - EDGES) {
+                continue;
+            }
+            let card = self.card(index);
+            // A card may have a header and a footer of its own, and then it has a body too.
+            let has_body = card.clone().any(|other| !self.is_in(other, FURNITURE))
+                && card.contains(&index)
+                && card != self.all();
+            if has_body || !self.is_in(index, EDGES) {
                 self.kept[index] = true;
-                self.keep_where(self.card(index), |window, index| {
-                    !window.is_in(index, MENUS | Zones::BUTTON)
-                });
+                let excluded = if has_body { MENUS - EDGES } else { MENUS } | Zones::BUTTON;
+                self.keep_where(card, |window, index| !window.is_in(index, excluded));
             }
         }
     }

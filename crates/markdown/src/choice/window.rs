@@ -7,7 +7,7 @@ use super::features::Surroundings;
 use super::measures::{Measures, measure};
 use super::model::Model;
 use super::outline::{Outline, Sums};
-use crate::blocks::{Block, Zones};
+use crate::blocks::{Block, Kind, Zones};
 
 /// What a page repeats around its content, by the page's own account.
 pub const FURNITURE: Zones = Zones::LANDMARKS.union(Zones::CHROME).union(Zones::OVERLAY);
@@ -65,7 +65,8 @@ impl<'a> Window<'a> {
         window
     }
 
-    /// The main element if the content is there, or else the smallest element that holds nearly all of it.
+    /// The main element if the content is there, or else the smallest element that holds nearly all of it
+    /// and the headline.
     fn find_content_area(&mut self) {
         let kept = Sums::new(
             self.measures.iter().zip(&self.kept).map(|(block, &kept)| if kept { block.words } else { 0.0 }),
@@ -75,7 +76,15 @@ impl<'a> Window<'a> {
             self.extent(Zones::MAIN).filter(|main| kept.over(main) >= 0.3 * kept.total() || !is_telling);
         self.has_main = main.is_some();
         let groups = self.outline.groups.iter().map(|group| &group.blocks);
-        let holding = groups.filter(|group| is_telling && kept.over(group) >= 0.9 * kept.total());
+        // A product's name and price are few words, and may stand apart from its description.
+        let headline = self
+            .all()
+            .find(|&index| self.blocks[index].kind == Kind::Heading(1) && !self.is_in(index, FURNITURE));
+        let holding = groups.filter(|group| {
+            is_telling
+                && kept.over(group) >= 0.9 * kept.total()
+                && headline.is_none_or(|headline| group.contains(&headline))
+        });
         self.area = main.or_else(|| holding.min_by_key(|group| group.len()).cloned()).unwrap_or(self.all());
     }
 
@@ -133,11 +142,15 @@ impl<'a> Window<'a> {
 
 /// The kinds of furniture that hold most of these words.
 fn ambient_zones(blocks: impl Iterator<Item = (Zones, f32)>) -> Zones {
-    let (mut total, mut by_bit) = (0.0, [0.0; u32::BITS as usize]);
+    let (mut total, mut in_plain_main, mut by_bit) = (0.0, 0.0, [0.0; u32::BITS as usize]);
     let bit = |zone: Zones| zone.bits().trailing_zeros() as usize;
     for (zones, words) in blocks {
         total += words;
+        in_plain_main +=
+            if zones.contains(Zones::MAIN) && !zones.intersects(FURNITURE) { words } else { 0.0 };
         (zones & FURNITURE).iter().for_each(|zone| by_bit[bit(zone)] += words);
     }
-    FURNITURE.iter().filter(|&zone| by_bit[bit(zone)] > MIN_TELLING_WORDS.max(0.6 * total)).collect()
+    // A long footer does not take the place of a short main element.
+    let most = MIN_TELLING_WORDS.max(0.6 * total).max(20.0 * in_plain_main);
+    FURNITURE.iter().filter(|&zone| by_bit[bit(zone)] > most).collect()
 }

@@ -57,6 +57,8 @@ pub struct Facts {
     pub removed: Vec<Removed>,
     /// The page names a documentation generator.
     pub is_documentation: bool,
+    /// The page has loaded MathJax or KaTeX.
+    pub typesets_math: bool,
     title: Ranked,
     description: Ranked,
     language: Ranked,
@@ -87,6 +89,7 @@ impl Facts {
             json_ld: JsonLd::default(),
             removed: Vec::new(),
             is_documentation: false,
+            typesets_math: false,
             title: Ranked::default(),
             description: Ranked::default(),
             language: from_header(&options.language),
@@ -115,6 +118,11 @@ impl Facts {
                 self.is_documentation |= tag.raw("class").is_some_and(|class| has_token(class, "rustdoc"))
             }
             Tag::Base => tag.text("href").into_iter().for_each(|href| self.urls.declare_base(&href)),
+            Tag::Script => {
+                let source = tag.raw("src").unwrap_or_default();
+                self.typesets_math |=
+                    ["mathjax", "MathJax", "katex"].iter().any(|name| source.contains(name));
+            }
             Tag::Meta => self.see_meta(tag, zones),
             Tag::Link => self.see_link(tag),
             Tag::A | Tag::Area | Tag::Frame => {

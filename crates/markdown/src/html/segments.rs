@@ -5,6 +5,7 @@
 //! placeholder on the page is recorded, and at its end it is replayed in the order that a browser shows.
 
 use std::collections::HashMap;
+use std::iter::once;
 use std::vec::IntoIter;
 
 use super::WINDOW_BYTES;
@@ -39,6 +40,7 @@ enum Mode {
 
 struct OpenSegment {
     id: String,
+    start_tag: String,
     name: Name,
     /// Open elements with the segment's name, itself included.
     depth: usize,
@@ -160,13 +162,20 @@ impl<S: TokenSink> Segments<S> {
             self.mode = Mode::Passing;
             self.recording.bytes = 0;
             // A segment that is still arriving goes last, where the rest of it will follow.
-            let unfinished = self.recording.open.take().map(|segment| segment.pieces).unwrap_or_default();
+            let unfinished = self.recording.open.take().into_iter();
+            let unfinished: Vec<Piece> = unfinished
+                .flat_map(|segment| once(Piece::Html(segment.start_tag)).chain(segment.pieces))
+                .collect();
             self.replaying =
                 vec![unfinished.into_iter(), std::mem::take(&mut self.recording.page).into_iter()];
         }
         if self.replaying.len() == 1 {
             let unplaced = self.recording.segments.drain(..).rev().flatten();
-            self.replaying.extend(unplaced.map(Vec::into_iter));
+            // Like those that come too late, these are marked for the choice of blocks to keep.
+            let html = |html: &str| once(Piece::Html(html.to_owned()));
+            let mark =
+                |pieces| html("<div hidden id=S:0>").chain(pieces).chain(html("</div>")).collect::<Vec<_>>();
+            self.replaying.extend(unplaced.map(|pieces| mark(pieces).into_iter()));
         }
         let Some(pieces) = self.replaying.last_mut() else { return false };
         match pieces.next() {
@@ -245,7 +254,13 @@ impl<S: TokenSink> Segments<S> {
             segment.depth += usize::from(segment.name == tag.name && !tag.self_closing);
         } else if tag.is_streamed_segment() {
             let id = tag.raw("id").unwrap_or_default().to_owned();
-            recording.open = Some(OpenSegment { id, name: tag.name, depth: 1, pieces: Vec::new() });
+            recording.open = Some(OpenSegment {
+                id,
+                start_tag: tag.source.to_owned(),
+                name: tag.name,
+                depth: 1,
+                pieces: Vec::new(),
+            });
             return;
         }
         if tag.tag() == Tag::Other && !recording.other_names.contains_key(&tag.name.key) {

@@ -104,7 +104,7 @@ pub fn write_tex(tex: &str, in_table: bool, out: &mut String) {
         }
         escaped = c == '\\' && !escaped;
         if c == '<' && next != Some(' ')
-            || c == ']' && matches!(next, Some('(' | '['))
+            || c == ']' && matches!(next, Some('(' | '[' | ':'))
             || escaped && next.is_none()
         {
             out.push(' ');

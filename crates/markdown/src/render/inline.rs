@@ -57,6 +57,7 @@ struct InlineWriter<'a> {
     /// Where each open style's delimiter is in `out`.
     open: Vec<usize>,
     verbatim: Option<Style>,
+    in_link: bool,
     cells: usize,
     rows: usize,
 }
@@ -76,6 +77,7 @@ pub fn write_inline(content: &Inline, setting: Setting, urls: &Urls, out: &mut S
         line_start,
         open: Vec::new(),
         verbatim: None,
+        in_link: false,
         cells: 0,
         rows: 0,
     };
@@ -159,6 +161,12 @@ impl InlineWriter<'_> {
         let in_table = self.in_table();
         match self.verbatim {
             _ if text.is_empty() => return,
+            // In a link at the start of a line, this would end the label of a link definition.
+            Some(Style::Code) if self.in_link && text.contains("]:") => {
+                self.out.push_str("<code>");
+                escape::write_text(text, in_table, self.out);
+                return self.out.push_str("</code>");
+            }
             Some(Style::Code) => return escape::write_code_span(text, in_table, self.out),
             Some(_) => return escape::write_tex(text, in_table, self.out),
             None => {}
@@ -228,8 +236,14 @@ impl InlineWriter<'_> {
     fn mark(&mut self, index: usize) {
         let mark = &self.marks[index];
         match mark.kind {
-            MarkKind::Open(Style::Link) => self.open_bracket(),
-            MarkKind::Close(Style::Link) => escape::write_destination(&mark.target, self.out),
+            MarkKind::Open(Style::Link) => {
+                self.in_link = true;
+                self.open_bracket();
+            }
+            MarkKind::Close(Style::Link) => {
+                self.in_link = false;
+                escape::write_destination(&mark.target, self.out);
+            }
             MarkKind::Open(style) => self.open_style(style),
             MarkKind::Close(style) => self.close_style(style, index),
             MarkKind::Image => {

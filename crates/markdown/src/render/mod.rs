@@ -152,7 +152,7 @@ impl Renderer {
                         .is_some_and(|open| matches!(open.container.kind, ContainerKind::Item { .. }));
                     is_tight = in_item
                         && self.previous == Some(Kind::Paragraph)
-                        && number.is_none_or(|number| number == 1);
+                        && number.as_ref().is_none_or(|number| number.get() == 1);
                 }
             }
         }
@@ -183,7 +183,7 @@ fn write_marker(kind: &ContainerKind, alternate: bool, out: &mut String) -> &'st
         }
         ContainerKind::Item { number: None, .. } => out.push_str(if alternate { "* " } else { "- " }),
         ContainerKind::Item { number: Some(number), .. } => {
-            _ = write!(out, "{number}{} ", if alternate { ')' } else { '.' })
+            _ = write!(out, "{}{} ", number.get(), if alternate { ')' } else { '.' })
         }
     }
     &SPACES[..out.len() - start]

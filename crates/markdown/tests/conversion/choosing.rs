@@ -36,6 +36,18 @@ fn furniture_goes_unless_all_text_is_asked_for() {
 
 #[test]
 fn code_tables_and_prices_are_never_dropped() {
+    assert_never_dropped(
+        "<div><header>Studio plan</header><p>Ten firings</p><footer>$49</footer></div>",
+        &["Studio plan", "$49"],
+    );
+    assert_never_dropped(
+        "<div class='product product_cat-cookies'><a href=/c>Shortbread</a><p>$3</div>",
+        &["Shortbread", "$3"],
+    );
+    assert_keeps(
+        &site(&format!("<div><div><h1>Mug</h1><p class=meta>$12</div><div>{}</div></div>", prose(9))),
+        &["# Mug", "$12"],
+    );
     assert_never_dropped("<div class='social share'><pre>kiln --on</pre></div>", &["kiln --on"]);
     assert_never_dropped(
         "<div class=sidebar><table><tr><th>Cone<th>Heat<tr><td>6<td>1222</table></div>",
@@ -53,6 +65,10 @@ fn code_tables_and_prices_are_never_dropped() {
 
 #[test]
 fn answers_and_panels_are_never_dropped() {
+    assert_never_dropped(
+        "<div class=accordion><div class=header>Refunds</div><div hidden>No.</div></div>",
+        &["Refunds", "No."],
+    );
     assert_never_dropped("<details><summary>Refunds</summary>No.</details>", &["Refunds", "No."]);
     assert_never_dropped(
         "<button aria-controls=p>Refunds?</button><div id=p hidden>No.</div>",
@@ -139,4 +155,22 @@ fn a_page_of_many_windows_loses_nothing_of_its_content() {
     let markdown = main_content(&site(&format!("<main>{sections}</main>")));
     assert_eq!([markdown.matches("## Part").count(), markdown.matches("[Note").count()], [400, 400]);
     assert!(!markdown.contains("MENU") && !markdown.contains("FOOTER"));
+}
+
+#[test]
+fn a_short_page_does_not_give_way_to_its_furniture() {
+    let footer = format!("<div class=footer><p>DROPPED</p>{}</div>", prose(2));
+    assert_keeps(
+        &site(&format!(
+            "<div class=documentwrapper><main><h1>Search</h1><p>Only pages with all of the words are shown.</main></div>{footer}"
+        )),
+        &["Only pages"],
+    );
+    let menu = "<div class=navheader><table><tr><th colspan=3>DROPPED title<tr><td><a href=/a>Prev</a><td>Chapter 3<td><a href=/c>Next</a></table></div>";
+    assert_keeps(
+        &format!(
+            "<meta name=generator content='DocBook XSL'>{menu}<div><h2>Views</h2><p>A short page.</div>"
+        ),
+        &["A short page."],
+    );
 }

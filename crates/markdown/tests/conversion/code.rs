@@ -7,6 +7,9 @@ fn the_language_comes_from_the_element_or_its_wrappers() {
         ("<pre><code class='hljs language-python'>x</code></pre>", python),
         ("<pre class='lang-Python'>x</pre>", python),
         ("<pre data-language=python>x</pre>", python),
+        ("<pre><code class=python>x</code></pre>", python),
+        ("<figure class='highlight python'><pre>x</pre></figure>", python),
+        ("<div class=language-python><span class=lang>python</span><pre>x</pre></div>", python),
         ("<pre class='brush: python; gutter: false'>x</pre>", python),
         ("<pre class='sourceCode python'>x</pre>", python),
         ("<div class='highlight-python notranslate'><div class=highlight><pre>x</pre></div></div>", python),
@@ -23,6 +26,9 @@ fn lines_may_be_elements() {
     check(&[
         ("<pre>\r\na\r\n\r\n  b\r\n</pre>", expected),
         ("<pre>a<br><br>&nbsp; b</pre>", expected),
+        ("<pre><span data-line>a</span><span data-line></span><span class=block>  b</span></pre>", expected),
+        ("<code><div>a</div><div></div><div>  b</div></code>", expected),
+        ("<code class=language-none>a\n\n  b</code>", expected),
         ("<pre><div>a</div><div></div><div>  b</div></pre>", expected),
         ("<pre><div>a</div><div><br></div><div>  b</div></pre>", expected),
         (
@@ -110,6 +116,8 @@ fn nothing_inside_is_pruned_or_escaped() {
         ("<pre><span class='token copy'>COPY</span> a b</pre>", "```\nCOPY a b\n```"),
         ("<pre>```\na\n````</pre>", "`````\n```\na\n````\n`````"),
         ("<code>`a` *b*</code>", "`` `a` *b* ``"),
+        ("<button class=copy-button>npm i kiln</button>", "npm i kiln"),
+        ("<a href=/a><code>a]:b</code></a>", "[<code>a\\]:b</code>](https://example.com/a)"),
         ("<ol><li>Run<pre>if a:\n\n    b</pre></ol>", "1. Run\n\n   ```\n   if a:\n\n       b\n   ```"),
     ]);
 }

@@ -97,7 +97,7 @@ fn no_input_panics_or_forges_html() {
         for event in parse(&markdown[page.body_start..page.body_end]) {
             let is_forged = match &event {
                 Event::Html(tag) | Event::InlineHtml(tag) => {
-                    !["br", "sub", "sup", "b", "i", "s"].contains(&tag.trim_matches(['<', '/', '>']))
+                    !["br", "sub", "sup", "b", "i", "s", "code"].contains(&tag.trim_matches(['<', '/', '>']))
                 }
                 Event::Start(Tag::Link { dest_url, .. }) => dest_url.starts_with("javascript:"),
                 _ => false,

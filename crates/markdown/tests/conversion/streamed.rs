@@ -66,8 +66,8 @@ fn segments_past_the_memory_bound_are_appended() {
     assert!(main_content(&html).ends_with("LATE"));
 
     let cut = format!(
-        "{}<p>after</p>{}",
-        boundary(0, "Wait"),
+        "{}{}",
+        site(&format!("<main>{}{}</main>", prose(6), boundary(0, "Wait"))),
         segment(0, &format!("<p>FIRST</p>{filler}<p>LAST</p>"))
     );
     assert!(main_content(&cut).ends_with("FIRST\n\nLAST"));

@@ -6,6 +6,15 @@ fn headings_lose_their_permalinks_and_keep_their_text() {
         ("<h2>Clay<a class=headerlink href=#clay title='Link to this heading'>¶</a></h2>", "## Clay"),
         ("<h2><a class=header href=#clay>Clay <code>body</code></a></h2>", "## Clay `body`"),
         ("<h2><a class=doc-anchor href=#clay>§</a>Clay</h2>", "## Clay"),
+        (
+            "<h2>Clay <a class=anchor-link href=#clay>Permalink</a><a href='/docs/glaze/#clay'>#</a></h2>",
+            "## Clay",
+        ),
+        ("<h2>1. <a class=anchor href=#clay aria-label=Link>Clay</a></h2>", "## 1. Clay"),
+        (
+            "<summary><h3>fn <a class=fn href=#method.pop>pop</a>()</h3></summary>",
+            "### fn [pop](https://example.com/docs/glaze/#method.pop)()",
+        ),
         ("<h2>Clay<a class=hash-link href=#clay aria-label='Direct link'>&#8203;</a></h2>", "## Clay"),
         (
             "<h2>Clay</h2><a class=sl-anchor-link href=#clay><span class=sr-only>Section titled Clay</span></a>",
@@ -54,6 +63,13 @@ fn words_are_neither_fused_nor_split() {
         ("<span>19</span><span>99</span>", "19 99"),
         ("<div class=flex><span>$</span><span>19</span><span>.</span><span>99</span></div>", "$19.99"),
         ("$19<sup>99</sup>", "$19<sup>99</sup>"),
+        ("<b>$1</b><b>0</b> <span style=color:red>2</span><span style=color:red>5</span>", "**$10** 25"),
+        ("<div><div>$</div>\n<div>49</div><div>a month</div></div>", "$49\n\na month"),
+        ("<x-tag>blue</x-tag><x-tag>green</x-tag>", "blue green"),
+        (
+            "<input type=submit value='Buy for $5'><input readonly value=CODE5><input value=typed>",
+            "Buy for $5 CODE5",
+        ),
         ("<span class=cap>K</span><span class=rest>iln</span> un<b>fire</b>d", "Kiln un**fire**d"),
         ("<span>stone</span><span>ware</span> porce<wbr>lain ter&shy;ra", "stoneware porcelain terra"),
         ("<code><span class=a>fire</span><span class=b>Kiln</span></code>", "`fireKiln`"),
@@ -77,6 +93,11 @@ fn lists_nest_and_keep_their_numbers() {
         ("<ul><li>a</li><ul><li>b</li></ul></ul>", "- a\n  - b"),
         ("<ol start=9><li>a<li><p>b<p>c<li value=20>d</ol>", "9. a\n10. b\n\n    c\n20. d"),
         ("<ol reversed start=2><li>a<li>b</ol>", "2. a\n1. b"),
+        ("<ol reversed><li>a<li>b<li>c</ol>", "3. a\n2. b\n1. c"),
+        (
+            "<ul><li><i class='fa fa-check'></i>Email<li><svg aria-label='Not included'></svg>Phone<li><span class=material-icons>close</span>SSO</ul>",
+            "- ✓ Email\n- Not included Phone\n- ✗ SSO",
+        ),
         ("<ol><li>a</ol><ol><li>b</ol>", "1. a\n\n1) b"),
         ("<ul><li>a<ol start=3><li>b</ol></ul>", "- a\n\n  3. b"),
         (
@@ -183,6 +204,18 @@ fn every_tab_panel_stands_under_its_label() {
             "**Linux**\n\n**apt**\n\nDebian\n\n**Mac**\n\nBrew",
         ),
         (
+            "<ul class=nav-tabs><li><a href=#a>apt</a><li><a href=#d>dnf</a></ul><p class=tab-pane id=a>Debian<p class=tab-pane id=d>Fedora",
+            expected,
+        ),
+        (
+            "<div class=tabs><label>apt</label><label>dnf</label></div><div class=blocks><div>Debian</div><div>Fedora</div></div>",
+            expected,
+        ),
+        (
+            "<a role=tab>a</a><a role=tab>b</a><a role=tab>c</a><pre role=tabpanel>A</pre><ul role=tabpanel><li>B</ul>",
+            "**a**\n\n```\nA\n```\n\n**b**\n\n- B\n\nc",
+        ),
+        (
             "<button role=tab>Monthly</button><button role=tab>Yearly</button><p>$5</p>",
             "Monthly · Yearly\n\n$5",
         ),
@@ -240,6 +273,14 @@ fn math_is_tex_once() {
             "$$\\frac{a}{\\sqrt{2}}$$",
         ),
         ("<span class=math>plain <i>words</i></span>", "plain *words*"),
+        (
+            "<span class=math><span id=MathJax-Element-1-Frame>r3</span><script type=math/tex>r^3</script></span>",
+            "$r^3$",
+        ),
+        (
+            "<script src=/mathjax.js></script>Pay $5 for \\(a_1\\), not <code>\\(b\\)</code>: $$c_{2}$$",
+            "Pay $5 for $a_1$, not `\\(b\\)`:\n\n$$c_{2}$$",
+        ),
     ]);
 }
 
@@ -261,6 +302,10 @@ fn footnotes_are_paired_with_their_references() {
             expected,
         ),
     ]);
+    assert!(
+        full("a<sup><a href=#fn1>1</a></sup><p id=fn1><a href=#kilns>Kilns</a> are hot.")
+            .contains("[^1]: [Kilns]")
+    );
     assert_eq!(
         full("x<sup><a href=#square>2</a></sup>"),
         "x<sup>[2](https://example.com/docs/glaze/#square)</sup>"

@@ -4,6 +4,14 @@ use crate::{check, full};
 fn every_value_stands_under_its_header() {
     check(&[
         (
+            "<table><tr><th>A<th>B<tr><td>1<td hidden>x<td>2</table>",
+            "| A | B | |\n| --- | --- | --- |\n| 1 | 2 | x |",
+        ),
+        (
+            "<table><thead><tr><th>A<th>B<tfoot><tr><td>Sum<td>2<tbody><tr><td>1<td>2</table>",
+            "| A | B |\n| --- | --- |\n| 1 | 2 |\n| Sum | 2 |",
+        ),
+        (
             "<table><tr><th colspan=2>Size<th>Cost<tr><td>2<td>3<td>$9</table>",
             "| Size | Size | Cost |\n| --- | --- | --- |\n| 2 | 3 | $9 |",
         ),

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use super::{Cell, Row};
+use super::{Cell, Group, Row};
 use crate::blocks::{
     Block, CELL_END, Container, ContainerKind, Inline, Kind, LINE_BREAK, MarkKind, Place, ROW_END, Style,
     Zones,
@@ -70,6 +70,11 @@ impl Grid {
             for cell in row.cells.iter_mut().filter(|_| only_selected) {
                 cell.blocks.retain(|block| block.place.zones.contains(Zones::SELECTED));
             }
+            // Hidden cells that the header has no place for would push the others from under theirs.
+            let width = row.cells.iter().fold(0, |sum, cell| cell.columns.saturating_add(sum));
+            if self.header.as_ref().is_some_and(|header| (1..width).contains(&header.len())) {
+                row.cells.sort_by_key(|cell| cell.is_hidden);
+            }
             let cells = self.spread(row, container);
             if !cells.iter().all(Inline::is_empty) {
                 widest = widest.max(cells.len());
@@ -103,7 +108,9 @@ impl Grid {
             _ => {
                 marked
                     - usize::from(
-                        marked > 1 && rows[marked - 1].cells.len() == 1 && !rows[marked - 1].in_head,
+                        marked > 1
+                            && rows[marked - 1].cells.len() == 1
+                            && rows[marked - 1].group != Group::Head,
                     )
             }
         };
@@ -217,7 +224,7 @@ impl Cell {
                 .map(|item| &item.kind)
             {
                 Some(ContainerKind::Item { number: Some(number), .. }) => {
-                    _ = write!(value.text, "{number}. ")
+                    _ = write!(value.text, "{}. ", number.get())
                 }
                 Some(ContainerKind::Item { .. }) => value.text.push_str("- "),
                 _ => {}

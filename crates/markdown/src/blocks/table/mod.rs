@@ -22,6 +22,7 @@ struct Cell {
     blocks: Vec<Block>,
     is_header: bool,
     is_selected: bool,
+    is_hidden: bool,
     columns: usize,
     rows: usize,
     /// The accessible name of an icon, for a cell without text.
@@ -29,10 +30,18 @@ struct Cell {
     name_is_guessed: bool,
 }
 
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Group {
+    Head,
+    #[default]
+    Body,
+    Foot,
+}
+
 #[derive(Default)]
 struct Row {
     cells: Vec<Cell>,
-    in_head: bool,
+    group: Group,
     /// No cell spans from one `<thead>`, `<tbody>` or `<tfoot>` into the next.
     starts_group: bool,
 }
@@ -48,7 +57,7 @@ struct Table {
     rows: Vec<Row>,
     row: Row,
     cell: Option<Cell>,
-    in_head: bool,
+    group: Group,
     held_weight: usize,
     row_weight: usize,
     holds_table: bool,
@@ -105,7 +114,7 @@ impl Tables {
             rows: Vec::new(),
             row: Row::default(),
             cell: None,
-            in_head: false,
+            group: Group::Body,
             held_weight: 0,
             row_weight: 0,
             holds_table: false,
@@ -123,10 +132,10 @@ impl Tables {
     }
 
     /// Enters or leaves `<thead>`, `<tbody>` or `<tfoot>`.
-    pub fn set_in_head(&mut self, in_head: bool) {
+    pub fn set_group(&mut self, group: Group) {
         self.close_row();
         if let Some(table) = self.open.last_mut() {
-            table.in_head = in_head;
+            table.group = group;
             table.row.starts_group = true;
         }
     }
@@ -140,6 +149,7 @@ impl Tables {
         let span = |html, aria| tag.number(html).or_else(|| tag.number(aria)).map_or(1, |span| span as usize);
         table.cell = Some(Cell {
             is_header: tag.tag() == Tag::Th || tag.is("role", "columnheader") || tag.is("role", "rowheader"),
+            is_hidden: (zones - table.place.zones).contains(Zones::HIDDEN),
             is_selected: zones.contains(Zones::SELECTED),
             columns: span("colspan", "aria-colspan").max(1),
             // Zero means all the remaining rows.
@@ -179,7 +189,7 @@ impl Tables {
     pub fn close_row(&mut self) {
         self.close_cell();
         let Some(table) = self.open.last_mut().filter(|table| !table.row.cells.is_empty()) else { return };
-        table.row.in_head = table.in_head;
+        table.row.group = table.group;
         table.rows.push(std::mem::take(&mut table.row));
         table.held_weight += std::mem::take(&mut table.row_weight);
         if table.held_weight > HELD_WEIGHT && table.rows.len() > 1 {
@@ -190,6 +200,8 @@ impl Tables {
     fn release_rows(&mut self, index: usize) {
         let table = &mut self.open[index];
         if matches!(table.purpose, Purpose::Undecided) {
+            // HTML 4 puts the footer before the body, and browsers show it last.
+            table.rows.sort_by_key(|row| row.group == Group::Foot);
             table.drop_gutter();
             table.purpose = if table.is_data() { Purpose::Data(Grid::default()) } else { Purpose::Layout };
         }
@@ -242,7 +254,7 @@ impl Cell {
 
 impl Row {
     fn is_header(&self) -> bool {
-        self.in_head
+        self.group == Group::Head
             || self.cells.iter().all(|cell| cell.is_header || cell.is_blank())
                 && self.cells.iter().any(|cell| cell.is_header)
     }

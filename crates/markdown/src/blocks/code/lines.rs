@@ -1,8 +1,4 @@
-//! Collects a code block: its lines as they are displayed, and its language.
-
-use super::hints::Hints;
-use super::{Block, Zones};
-use crate::html::{StartTag, Tag};
+//! Collects a code block's lines as they are displayed.
 
 /// A longer block is passed on in pieces.
 const MAX_PIECE_BYTES: usize = 64 * 1024;
@@ -111,55 +107,4 @@ pub fn is_line_numbers(text: &str) -> bool {
         && text
             .bytes()
             .all(|byte| byte.is_ascii_digit() || byte.is_ascii_whitespace() || matches!(byte, b':' | b'|'))
-}
-
-/// Adds a block to its neighbours, leaving out line numbers that stand just before or after code.
-pub fn push_without_gutter(blocks: &mut Vec<Block>, mut block: Block) {
-    let is_gutter =
-        |block: &Block| block.place.zones.contains(Zones::GUTTER) && is_line_numbers(&block.content.text);
-    if is_gutter(&block) && blocks.last().is_some_and(Block::is_code) {
-        return;
-    }
-    while let Some(gutter) = blocks.pop_if(|last| block.is_code() && is_gutter(last)) {
-        block.place.shared_depth = block.place.shared_depth.min(gutter.place.shared_depth);
-    }
-    blocks.push(block);
-}
-
-/// Whether a button with this text or name only copies something.
-pub fn is_copy_label(label: &str) -> bool {
-    const LABELS: [&str; 6] =
-        ["copy", "copied", "copied!", "copy code", "copy to clipboard", "copy code to clipboard"];
-    LABELS.iter().any(|known| label.eq_ignore_ascii_case(known))
-}
-
-/// The language that a code element, or a wrapper of one, names.
-pub fn language(tag: &StartTag, hints: Hints) -> Option<String> {
-    let is_code = matches!(tag.tag(), Tag::Pre | Tag::Code);
-    let class = tag.raw("class").filter(|_| hints.contains(Hints::LANGUAGE)).unwrap_or_default();
-    let mut names = class.split_ascii_whitespace();
-    let prefixes = ["language-", "lang-", "highlight-source-", "highlight-text-", "highlight-"];
-    let named = names
-        .clone()
-        .find_map(|name| prefixes.iter().find_map(|prefix| name.strip_prefix(prefix)))
-        .or_else(|| tag.raw("data-language"))
-        .or_else(|| tag.raw("data-lang"))
-        .or_else(|| tag.raw("data-code-language"))
-        .or_else(|| class.split_once("brush:")?.1.split([' ', ';']).find(|name| !name.is_empty()))
-        .or_else(|| tag.raw("lang").or_else(|| tag.raw("language")).filter(|_| is_code))
-        .or_else(|| {
-            let has_bare_name =
-                is_code && names.clone().any(|name| matches!(name, "hljs" | "sourceCode" | "rust"));
-            names.find(|name| has_bare_name && !matches!(*name, "hljs" | "sourceCode") && !name.contains('-'))
-        })?;
-    let name = named.split([',', ':']).next()?.to_ascii_lowercase();
-    let is_name = (1..=32).contains(&name.len())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+#-_.".contains(&byte));
-    let says_nothing = matches!(
-        name.split('-').next()?,
-        "default" | "none" | "plain" | "plaintext" | "undefined" | "auto" | "wrapper" | "container" | "box" | "block"
-        // Wrappers also name the language of their prose.
-        | "en" | "de" | "fr" | "es" | "it" | "pt" | "nl" | "ru" | "ja" | "ko" | "zh"
-    );
-    (is_name && !says_nothing).then_some(name)
 }

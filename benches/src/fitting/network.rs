@@ -13,7 +13,7 @@ const MEMBER_UNITS: usize = UNITS / MEMBERS;
 const BATCH: usize = 128;
 const STEPS: usize = 8000;
 const PEAK_RATE: f32 = 0.01;
-const PENALTY: f32 = 0.001;
+const PENALTY: f32 = 0.002;
 
 /// A row of weights for each feature, and a last row for the output.
 type Weights = [[f32; UNITS]; FEATURE_COUNT + 1];

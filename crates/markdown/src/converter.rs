@@ -196,5 +196,6 @@ fn is_real_paragraph(block: &Block) -> bool {
     block.kind == Kind::Paragraph
         && block.container.is_none()
         && block.content.linked_bytes * 2 < text.len()
+        && !text.contains(" | ")
         && count_words(text) >= min_words
 }

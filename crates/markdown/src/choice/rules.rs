@@ -198,9 +198,12 @@ impl Window<'_> {
 
     /// Keeps each heading that has kept text in its section, and the page's headline.
     fn keep_headings(&mut self) {
+        // A main element that starts with a heading needs none from outside, such as the site's name.
+        let first_text = self.area.clone().find(|&index| self.kept[index] && self.measures[index].words > 0.0);
+        let start = if self.has_main && first_text.is_some_and(|index| self.is_heading(index)) { self.area.start } else { 0 };
         // Going backwards: headings above this level stand over kept text, with this many ancestors shared.
         let (mut covering_level, mut shared_depth) = (0, usize::MAX);
-        for index in self.all().rev() {
+        for index in (start..self.blocks.len()).rev() {
             let block = &self.blocks[index];
             if let Kind::Heading(level) = block.kind {
                 let covers = level < covering_level

@@ -20,6 +20,7 @@ struct Open {
     indent: &'static str,
     /// Its list uses the second kind of marker, to stay apart from a list just before it.
     alternate: bool,
+    has_blank_line: bool,
 }
 
 #[derive(Default)]
@@ -136,8 +137,8 @@ impl Renderer {
         if let Some(ContainerKind::Item { list, number }) = entered.last().map(|container| &container.kind) {
             match left.as_ref().map(|left| (&left.container.kind, left.alternate)) {
                 Some((ContainerKind::Item { list: last, number: last_number }, last_alternate)) => {
-                    is_tight = list == last;
-                    alternate = if is_tight {
+                    is_tight = list == last && left.as_ref().is_some_and(|left| !left.has_blank_line);
+                    alternate = if list == last {
                         last_alternate
                     } else {
                         number.is_some() == last_number.is_some() && !last_alternate
@@ -157,12 +158,13 @@ impl Renderer {
             }
         }
         if self.previous.is_some() && !is_tight {
+            self.open.iter_mut().for_each(|open| open.has_blank_line = true);
             self.write_blank_line(out);
         }
         self.write_indent(out);
         for container in entered.into_iter().rev() {
             let indent = write_marker(&container.kind, alternate, out);
-            self.open.push(Open { container: container.clone(), indent, alternate });
+            self.open.push(Open { container: container.clone(), indent, alternate, has_blank_line: false });
             alternate = false;
         }
     }

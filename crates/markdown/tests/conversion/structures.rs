@@ -91,7 +91,7 @@ fn lists_nest_and_keep_their_numbers() {
     check(&[
         ("<ul><li>a<ul><li>b<li>c</ul><li>d</ul>", "- a\n  - b\n  - c\n- d"),
         ("<ul><li>a</li><ul><li>b</li></ul></ul>", "- a\n  - b"),
-        ("<ol start=9><li>a<li><p>b<p>c<li value=20>d</ol>", "9. a\n10. b\n\n    c\n20. d"),
+        ("<ol start=9><li>a<li><p>b<p>c<li value=20>d</ol>", "9. a\n10. b\n\n    c\n\n20. d"),
         ("<ol reversed start=2><li>a<li>b</ol>", "2. a\n1. b"),
         ("<ol reversed><li>a<li>b<li>c</ol>", "3. a\n2. b\n1. c"),
         (

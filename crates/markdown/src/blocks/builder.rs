@@ -277,7 +277,9 @@ impl Visitor for Builder {
             self.promote_inline_code();
         }
         let (name, outer, outer_zones) = (tag.tag(), self.context, self.position.zones);
-        let is_shown = !matches!(outer.sink, Sink::Nowhere | Sink::Removed) && !name.is_shape();
+        let is_shown = !matches!(outer.sink, Sink::Nowhere | Sink::Removed)
+            && !name.is_shape()
+            && !matches!(name, Tag::Link | Tag::Meta);
         // The classes of the root describe the whole page, and so no part of it.
         let hints = self.position.open(tag, is_shown && !matches!(name, Tag::Html | Tag::Body));
         if !outer.inert {

@@ -81,11 +81,14 @@ impl Inline {
         self.text.len() + self.values.len() + size_of_val(self.marks.as_slice())
     }
 
-    pub fn clear(&mut self) {
+    /// Returns a copy of exactly the right size, and keeps the buffers for the next block.
+    pub fn take(&mut self) -> Self {
+        let (text, marks, values) =
+            (self.text.clone(), SmallVec::from_slice(&self.marks), self.values.clone());
         self.text.clear();
         self.marks.clear();
         self.values.clear();
-        self.linked_bytes = 0;
+        Self { text, marks, values, linked_bytes: std::mem::take(&mut self.linked_bytes) }
     }
 
     pub fn mark(&mut self, kind: MarkKind, value: &str) {

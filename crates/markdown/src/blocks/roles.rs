@@ -32,7 +32,7 @@ fn is_json_ld(tag: &StartTag) -> bool {
 impl Builder {
     pub(super) fn open_role(&mut self, tag: &StartTag, hints: Hints) -> Role {
         let name = tag.tag();
-        if name.is_shape() {
+        if name.is_shape() || matches!(name, Tag::Link | Tag::Meta) {
             return Role::Plain;
         }
         if self.context.sink == Sink::Captured

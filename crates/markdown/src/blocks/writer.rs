@@ -216,9 +216,7 @@ impl Writer {
         if self.link_repeats >= MAX_LINK_REPEATS || self.content.text.len() > 20 {
             self.forget_link();
         }
-        // The copy is allocated at its exact size, and the buffers are used again.
-        let content = self.content.clone();
-        self.content.clear();
+        let content = self.content.take();
         (!content.marks.is_empty() || !content.text.trim().is_empty()).then_some(content)
     }
 

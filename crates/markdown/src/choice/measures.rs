@@ -9,6 +9,8 @@ use crate::text::{count_words, is_currency};
 /// Longer blocks are prose, and a sum of money in them is not a price tag.
 const MAX_PRICE_BYTES: usize = 160;
 const MAX_MENU_ENTRY_WORDS: f32 = 12.0;
+/// About what the markup of a menu adds up to.
+const MENU_ENTRY_ODDS: f32 = -3.5;
 const CURRENCY_NAMES: [&str; 20] = [
     "USD", "EUR", "GBP", "CHF", "JPY", "CNY", "INR", "CAD", "AUD", "NZD", "SEK", "NOK", "DKK", "PLN", "BRL",
     "AED", "kr", "Rs", "zł", "Kč",
@@ -35,11 +37,11 @@ pub struct Measures {
 
 pub fn measure(blocks: &[Block], model: &Model) -> Vec<Measures> {
     let mut markup = MarkupScorer::new(model);
-    blocks.iter().map(|block| Measures::new(block, markup.odds(&block.place), model)).collect()
+    blocks.iter().map(|block| Measures::new(block, &mut markup, model)).collect()
 }
 
 impl Measures {
-    fn new(block: &Block, markup_odds: f32, model: &Model) -> Self {
+    fn new<'a>(block: &'a Block, markup: &mut MarkupScorer<'a>, model: &Model) -> Self {
         let text = block.content.text.as_str();
         let sample = text.len().min(64);
         let tests =
@@ -53,6 +55,7 @@ impl Measures {
         let menus = if linked > 0.5 { MENUS } else { MENUS - Zones::HEADER };
         let is_menu_entry =
             block.place.zones.intersects(menus) && words > 0.0 && words <= MAX_MENU_ENTRY_WORDS;
+        let markup_odds = if is_menu_entry { MENU_ENTRY_ODDS } else { markup.odds(&block.place) };
         let text_odds = if is_code || is_menu_entry { 0.0 } else { model.text_odds(text) };
         Self {
             words,

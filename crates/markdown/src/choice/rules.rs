@@ -16,6 +16,8 @@ const LIST_OF_LINKS_SHARE: f32 = 0.6;
 /// A price is kept with the card around it, since it means nothing without its product's name.
 const MAX_CARD_WORDS: f32 = 60.0;
 const MAX_QUESTION_WORDS: f32 = 30.0;
+/// The scorer can be trusted with the rest of a longer answer.
+const MAX_ANSWER_BLOCKS: usize = 8;
 /// A heading with this many more wrappers than it shares with some text does not stand over that text.
 const MAX_HEADING_WRAPPERS: usize = 4;
 
@@ -126,15 +128,17 @@ impl Window<'_> {
 
     /// A question that is kept or set off as one, and what follows it up to a heading or its element's end.
     fn keep_answers(&mut self) {
-        let mut answer_depth = None;
+        // How many ancestors the answer's blocks share, and where it ends at the latest.
+        let mut answer = None;
         for index in self.area.clone() {
             let (block, measures) = (&self.blocks[index], &self.measures[index]);
-            answer_depth =
-                answer_depth.filter(|&depth| block.place.shared_depth >= depth && !self.is_heading(index));
+            answer = answer.filter(|&(depth, last)| {
+                block.place.shared_depth >= depth && index <= last && !self.is_heading(index)
+            });
             if self.is_in(index, FURNITURE) {
                 continue;
             }
-            self.kept[index] |= answer_depth.is_some() && !self.is_in(index, CONTROLS);
+            self.kept[index] |= answer.is_some() && !self.is_in(index, CONTROLS);
             if !measures.is_question || measures.words > MAX_QUESTION_WORDS || index + 1 == self.area.end {
                 continue;
             }
@@ -143,7 +147,7 @@ impl Window<'_> {
                 || self.is_in(index, Zones::BUTTON | Zones::CONTROL);
             if (self.kept[index] || is_set_off) && !self.is_in(index + 1, FURNITURE | CONTROLS) {
                 self.kept[index] = true;
-                answer_depth = Some(self.blocks[index + 1].place.shared_depth);
+                answer = Some((self.blocks[index + 1].place.shared_depth, index + MAX_ANSWER_BLOCKS));
             }
         }
     }
@@ -199,8 +203,13 @@ impl Window<'_> {
     /// Keeps each heading that has kept text in its section, and the page's headline.
     fn keep_headings(&mut self) {
         // A main element that starts with a heading needs none from outside, such as the site's name.
-        let first_text = self.area.clone().find(|&index| self.kept[index] && self.measures[index].words > 0.0);
-        let start = if self.has_main && first_text.is_some_and(|index| self.is_heading(index)) { self.area.start } else { 0 };
+        let first_text =
+            self.area.clone().find(|&index| self.kept[index] && self.measures[index].words > 0.0);
+        let start = if self.has_main && first_text.is_some_and(|index| self.is_heading(index)) {
+            self.area.start
+        } else {
+            0
+        };
         // Going backwards: headings above this level stand over kept text, with this many ancestors shared.
         let (mut covering_level, mut shared_depth) = (0, usize::MAX);
         for index in (start..self.blocks.len()).rev() {

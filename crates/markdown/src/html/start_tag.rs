@@ -56,17 +56,22 @@ fn skip_spaces(bytes: &[u8], mut at: usize) -> Result<(u8, usize), Unfinished> {
     }
 }
 
-/// Reads the value after an `=`, and returns it with the offset that follows it.
+/// Reads the value that the `quote` at `at` opens, and returns it with the offset that follows it.
 #[inline(always)]
-fn read_value(bytes: &[u8], after_equals: usize) -> Result<(Range<usize>, usize), Unfinished> {
-    let (first, at) = skip_spaces(bytes, after_equals)?;
+fn read_quoted(bytes: &[u8], at: usize, quote: u8) -> Result<(Range<usize>, usize), Unfinished> {
+    let end = scan::find(bytes, at + 1, |lanes| lanes.any_of([quote]));
+    if end < bytes.len() { Ok((at + 1..end, end + 1)) } else { Err(Unfinished { open_quote: Some(at) }) }
+}
+
+/// Like [`read_quoted`], for a value in any form or none after an attribute's name.
+fn read_value(bytes: &[u8], after_name: usize) -> Result<(Range<usize>, usize), Unfinished> {
+    let (next, at) = skip_spaces(bytes, after_name)?;
+    if next != b'=' {
+        return Ok((0..0, at));
+    }
+    let (first, at) = skip_spaces(bytes, at + 1)?;
     if first == b'"' || first == b'\'' {
-        let end = scan::find(bytes, at + 1, |lanes| lanes.any_of([first]));
-        return if end < bytes.len() {
-            Ok((at + 1..end, end + 1))
-        } else {
-            Err(Unfinished { open_quote: Some(at) })
-        };
+        return read_quoted(bytes, at, first);
     }
     let length =
         bytes[at..].iter().position(|&byte| byte == b'>' || byte.is_ascii_whitespace()).ok_or(CUT)?;
@@ -110,9 +115,12 @@ impl<'a> StartTag<'a> {
             }
             let end = name_end(bytes, start, [b'/', b'>', b'='])?;
             let key = key_in(bytes, start..end);
-            let (next, next_at) = skip_spaces(bytes, end)?;
             let value;
-            (value, at) = if next == b'=' { read_value(bytes, next_at + 1)? } else { (0..0, next_at) };
+            (value, at) = if bytes[end..].starts_with(b"=\"") {
+                read_quoted(bytes, end + 1, b'"')?
+            } else {
+                read_value(bytes, end)?
+            };
             if attributes.len() < MAX_ATTRIBUTES {
                 present |= presence_bit(key);
                 attributes
@@ -136,6 +144,7 @@ impl<'a> StartTag<'a> {
         if self.present & presence_bit(key) == 0 { None } else { self.find(key) }
     }
 
+    #[inline]
     fn find(&self, key: u64) -> Option<&'a str> {
         let attribute = self.attributes.iter().find(|attribute| attribute.key == key)?;
         self.source.get(attribute.value.clone())

@@ -137,8 +137,11 @@ fn a_page_with_text_never_converts_to_nothing() {
 
 #[test]
 fn documentation_keeps_its_whole_main_element() {
-let book = format!("<div id=mdbook-body><div><h1>DROPPED book</h1></div><main><h2>Chapter</h2>{}</main></div>", prose(3));
-assert_keeps(&book, &["## Chapter"]);
+    let book = format!(
+        "<div id=mdbook-body><div><h1>DROPPED book</h1></div><main><h2>Chapter</h2>{}</main></div>",
+        prose(3)
+    );
+    assert_keeps(&book, &["## Chapter"]);
     let content = format!(
         "<main><nav><a href=#a>Contents</a></nav>{}<p>See also<p><a href=/next>Next</a></main>",
         prose(6)

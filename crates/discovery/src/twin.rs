@@ -3,6 +3,21 @@
 /// Endings that mark a path as a file, so that it is not also tried as a folder.
 const PAGE_EXTENSIONS: [&str; 8] = ["html", "htm", "xhtml", "shtml", "php", "asp", "aspx", "jsp"];
 
+const OTHER_FILES: &[&str] = &[
+    "7z", "apk", "atom", "avi", "avif", "bin", "bmp", "bz2", "css", "csv", "deb", "dmg", "doc", "docx",
+    "eot", "epub", "exe", "flac", "gif", "gz", "ico", "ics", "iso", "jar", "jpeg", "jpg", "json", "m4a",
+    "map", "md", "mjs", "mkv", "mov", "mp3", "mp4", "msi", "odt", "ogg", "otf", "pdf", "png", "ppt", "pptx",
+    "rar", "rpm", "rss", "rtf", "svg", "tar", "tgz", "tif", "tiff", "ttf", "txt", "wasm", "wav", "webm",
+    "webp", "whl", "woff", "woff2", "xls", "xlsx", "xml", "xz", "yaml", "yml", "zip", "zst",
+];
+
+/// False when the path's ending shows that it is not an HTML page.
+pub fn may_be_page(target: &str) -> bool {
+    let (path, _) = split_query(target);
+    path.rsplit_once('.')
+        .is_none_or(|(_, ending)| !OTHER_FILES.iter().any(|other| other.eq_ignore_ascii_case(ending)))
+}
+
 /// The twin that is advertised for a page: `/a.md`, `/a/index.md` or `/a.html.md`, with the query kept.
 pub fn advertised(target: &str) -> String {
     let (path, query) = split_query(target);

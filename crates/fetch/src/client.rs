@@ -94,10 +94,11 @@ impl Client {
         Self { connector: Arc::new(Connector::new(None)), origin }
     }
 
-    fn request_header(&self, request: &Request) -> pingora::Result<RequestHeader> {
-        let mut head =
-            RequestHeader::build(Method::GET, request.target.as_bytes(), Some(request.headers.len()))?;
-        if !request.headers.contains_key(header::HOST) {
+    fn request_header(&self, request: &Request, body: Option<&Bytes>) -> pingora::Result<RequestHeader> {
+        let method = if body.is_some() { Method::POST } else { Method::GET };
+let mut head = RequestHeader::build(method, request.target.as_bytes(), Some(request.headers.len()))?;
+        if let Some(body) = body { head.insert_header(header::CONTENT_LENGTH, body.len())?; }
+if !request.headers.contains_key(header::HOST) {
             head.insert_header(header::HOST, self.origin.authority())?;
         }
         for (name, value) in &request.headers {
@@ -106,11 +107,12 @@ impl Client {
         Ok(head)
     }
 
-    async fn exchange(&self, session: &mut HttpSession, head: RequestHeader) -> pingora::Result<()> {
+    async fn exchange(&self, session: &mut HttpSession, head: RequestHeader, body: Option<Bytes>) -> pingora::Result<()> {
         session.set_read_timeout(Some(self.origin.timeouts.read));
         session.set_write_timeout(Some(self.origin.timeouts.read));
         session.write_request_header(Box::new(head)).await?;
-        session.finish_request_body().await?;
+        if let Some(body) = body { session.write_request_body(body, true).await?; }
+session.finish_request_body().await?;
         for _ in 0..=MAX_INTERIM_RESPONSES {
             session.read_response_header().await?;
             if session.response_header().is_some_and(|head| !head.status.is_informational()) {
@@ -123,10 +125,10 @@ impl Client {
 
 #[async_trait]
 impl Fetch for Client {
-    async fn get(&self, request: &Request) -> Result<Response, Error> {
+    async fn send(&self, request: &Request, body: Option<Bytes>) -> Result<Response, Error> {
         let mut failure = Error::Connect;
         for attempt in 1..=MAX_ATTEMPTS {
-            let head = self.request_header(request).map_err(|_| Error::BadRequest)?;
+            let head = self.request_header(request, body.as_ref()).map_err(|_| Error::BadRequest)?;
             let peer = self.origin.peer().await?;
             let (mut session, reused) = match self.connector.get_http_session(&peer).await {
                 Ok(connection) => connection,
@@ -141,11 +143,11 @@ impl Fetch for Client {
             };
             // One limit for the whole header, since each byte of a dripped one would reset a read's.
             let exchanged =
-                tokio::time::timeout(self.origin.timeouts.read, self.exchange(&mut session, head));
+                tokio::time::timeout(self.origin.timeouts.read, self.exchange(&mut session, head, body.clone()));
             if let Err(error) = exchanged.await.map_err(|_| Error::Timeout)? {
                 failure = error.as_ref().into();
                 // The origin may close a pooled connection just as we take it.
-                if reused && failure == Error::Cut {
+                if reused && body.is_none() && failure == Error::Cut {
                     continue;
                 }
                 break;

@@ -11,7 +11,7 @@ use crate::{Coding, Decoder, Error, headers};
 /// The longest that a body may take to decode, so that an origin that drips cannot hold its reader for ever.
 const LONGEST_READ: Duration = Duration::from_secs(600);
 
-/// A GET request. The client adds `Host` when it is missing.
+/// The client adds `Host` when it is missing.
 #[derive(Clone, Debug)]
 pub struct Request {
     /// The path and query.
@@ -22,7 +22,12 @@ pub struct Request {
 /// A client for one origin. It follows no redirect, so it cannot be led to another host.
 #[async_trait]
 pub trait Fetch: Send + Sync {
-    async fn get(&self, request: &Request) -> Result<Response, Error>;
+    /// Sends a POST if there is a body, and a GET if not.
+    async fn send(&self, request: &Request, body: Option<Bytes>) -> Result<Response, Error>;
+
+    async fn get(&self, request: &Request) -> Result<Response, Error> {
+        self.send(request, None).await
+    }
 }
 
 /// A response body as it came, still compressed.

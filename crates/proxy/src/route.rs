@@ -5,7 +5,7 @@ use std::sync::Arc;
 use agentedge_config::Site;
 use agentedge_discovery::files::Kind;
 use agentedge_discovery::twin;
-use agentedge_index::{File, FullText, Snapshot, may_be_page};
+use agentedge_index::{File, FullText, Snapshot};
 use http::{HeaderMap, Method, header};
 
 use crate::credentials::has_credentials;
@@ -72,7 +72,7 @@ pub fn route(method: &Method, target: &str, request: &HeaderMap, site: &Site, in
             pages.sort_by_key(|page| !index.is_public(page));
             Route::Twin { pages, wish }
         }
-        Some(wish) if !wish.by_user_agent || may_be_page(target) => Route::Render(wish),
+        Some(wish) if !wish.by_user_agent || twin::may_be_page(target) => Route::Render(wish),
         _ => Route::Relay,
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use agentedge_config::Crawl;
+use agentedge_discovery::twin::may_be_page;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::store::NewPage;
@@ -14,14 +15,6 @@ const MAX_SEGMENT_REPEATS: usize = 3;
 const MAX_CHAIN: u32 = 100;
 /// How many URLs of one date pattern, such as `/events/2026/03`, are taken from links.
 const MAX_DATES_PER_PATTERN: u32 = 36;
-
-const OTHER_FILES: &[&str] = &[
-    "7z", "apk", "atom", "avi", "avif", "bin", "bmp", "bz2", "css", "csv", "deb", "dmg", "doc", "docx",
-    "eot", "epub", "exe", "flac", "gif", "gz", "ico", "ics", "iso", "jar", "jpeg", "jpg", "json", "m4a",
-    "map", "md", "mjs", "mkv", "mov", "mp3", "mp4", "msi", "odt", "ogg", "otf", "pdf", "png", "ppt", "pptx",
-    "rar", "rpm", "rss", "rtf", "svg", "tar", "tgz", "tif", "tiff", "ttf", "txt", "wasm", "wav", "webm",
-    "webp", "whl", "woff", "woff2", "xls", "xlsx", "xml", "xz", "yaml", "yml", "zip", "zst",
-];
 
 const MONTHS: [&str; 12] = [
     "january",
@@ -37,13 +30,6 @@ const MONTHS: [&str; 12] = [
     "november",
     "december",
 ];
-
-/// False when the path's ending shows that it is not an HTML page.
-pub fn may_be_page(target: &str) -> bool {
-    let path = target.split('?').next().unwrap_or(target);
-    path.rsplit_once('.')
-        .is_none_or(|(_, ending)| !OTHER_FILES.iter().any(|other| other.eq_ignore_ascii_case(ending)))
-}
 
 /// A rank packs depth, then the linking page, then the link's position, so that ranks sort breadth-first.
 pub mod rank {

@@ -1,7 +1,7 @@
 //! The crawler: keeps the store current and publishes what it holds.
 
 mod chore;
-pub mod frontier;
+mod frontier;
 mod pacer;
 mod page_visit;
 mod record_chore;

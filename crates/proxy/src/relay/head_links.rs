@@ -70,7 +70,7 @@ impl HeadLinks {
         request.insert_header(header::ACCEPT_ENCODING, codings)?;
         if self.client_holds_edit {
             request.insert_header(header::IF_NONE_MATCH, originals.join(", "))?;
-        } else if agentedge_index::may_be_page(request.uri.path())
+        } else if agentedge_discovery::twin::may_be_page(request.uri.path())
             && request.remove_header(&header::IF_NONE_MATCH).is_some()
         {
             // The client's copy lacks today's links.

@@ -6,7 +6,8 @@ mod links;
 mod location;
 
 use agentedge_fetch::headers;
-use agentedge_index::{header_says_noindex, may_be_page};
+use agentedge_discovery::twin::may_be_page;
+use agentedge_index::header_says_noindex;
 use http::{HeaderMap, Method, StatusCode, Version, header};
 use pingora::http::{RequestHeader, ResponseHeader};
 

@@ -3,7 +3,7 @@
 use agentedge_discovery::files::{Kind, media};
 use agentedge_discovery::twin;
 use agentedge_fetch::{Response, headers};
-use agentedge_index::may_be_page;
+
 use agentedge_markdown::Page;
 use http::{HeaderMap, StatusCode, header};
 use serde_json::{Value, json};
@@ -232,7 +232,7 @@ impl Answer<'_> {
         let scope = &self.inquiry.site.scope;
         let Some(target) = scope.urls.target_of(url) else { return url.clone() };
         let has_twin =
-            self.place == Place::Twin && may_be_page(target) && !scope.site.exclude.matches(target);
+            self.place == Place::Twin && twin::may_be_page(target) && !scope.site.exclude.matches(target);
         let mut location =
             scope.urls.url(&if has_twin { twin::advertised(target) } else { target.to_owned() });
         location.set_fragment(url.fragment());

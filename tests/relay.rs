@@ -287,7 +287,7 @@ fn an_https_origin_is_reached_by_name_and_its_certificate_is_checked() {
     let signed = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
     let key = rustls::pki_types::PrivateKeyDer::Pkcs8(signed.signing_key.serialize_der().into());
     #[expect(deprecated, reason = "its successor is aws-lc, which needs cmake")]
-let tls = rustls::ServerConfig::builder()
+    let tls = rustls::ServerConfig::builder()
         .with_no_client_auth()
         .with_single_cert(vec![signed.cert.der().clone()], key);
     let tls = Arc::new(tls.unwrap());

@@ -96,9 +96,11 @@ impl Client {
 
     fn request_header(&self, request: &Request, body: Option<&Bytes>) -> pingora::Result<RequestHeader> {
         let method = if body.is_some() { Method::POST } else { Method::GET };
-let mut head = RequestHeader::build(method, request.target.as_bytes(), Some(request.headers.len()))?;
-        if let Some(body) = body { head.insert_header(header::CONTENT_LENGTH, body.len())?; }
-if !request.headers.contains_key(header::HOST) {
+        let mut head = RequestHeader::build(method, request.target.as_bytes(), Some(request.headers.len()))?;
+        if let Some(body) = body {
+            head.insert_header(header::CONTENT_LENGTH, body.len())?;
+        }
+        if !request.headers.contains_key(header::HOST) {
             head.insert_header(header::HOST, self.origin.authority())?;
         }
         for (name, value) in &request.headers {
@@ -107,12 +109,19 @@ if !request.headers.contains_key(header::HOST) {
         Ok(head)
     }
 
-    async fn exchange(&self, session: &mut HttpSession, head: RequestHeader, body: Option<Bytes>) -> pingora::Result<()> {
+    async fn exchange(
+        &self,
+        session: &mut HttpSession,
+        head: RequestHeader,
+        body: Option<Bytes>,
+    ) -> pingora::Result<()> {
         session.set_read_timeout(Some(self.origin.timeouts.read));
         session.set_write_timeout(Some(self.origin.timeouts.read));
         session.write_request_header(Box::new(head)).await?;
-        if let Some(body) = body { session.write_request_body(body, true).await?; }
-session.finish_request_body().await?;
+        if let Some(body) = body {
+            session.write_request_body(body, true).await?;
+        }
+        session.finish_request_body().await?;
         for _ in 0..=MAX_INTERIM_RESPONSES {
             session.read_response_header().await?;
             if session.response_header().is_some_and(|head| !head.status.is_informational()) {
@@ -142,8 +151,10 @@ impl Fetch for Client {
                 }
             };
             // One limit for the whole header, since each byte of a dripped one would reset a read's.
-            let exchanged =
-                tokio::time::timeout(self.origin.timeouts.read, self.exchange(&mut session, head, body.clone()));
+            let exchanged = tokio::time::timeout(
+                self.origin.timeouts.read,
+                self.exchange(&mut session, head, body.clone()),
+            );
             if let Err(error) = exchanged.await.map_err(|_| Error::Timeout)? {
                 failure = error.as_ref().into();
                 // The origin may close a pooled connection just as we take it.

@@ -17,7 +17,6 @@ use agentedge_fetch::Fetch;
 use arc_swap::{ArcSwap, Guard};
 use tokio::sync::mpsc;
 
-
 pub use crawl::visitor::anonymous_headers;
 pub use crawl::{Crawler, FETCH_OUTCOMES};
 pub use full_text::{FullText, FullTextReader};

@@ -5,8 +5,8 @@ mod head_links;
 mod links;
 mod location;
 
-use agentedge_fetch::headers;
 use agentedge_discovery::twin::may_be_page;
+use agentedge_fetch::headers;
 use agentedge_index::header_says_noindex;
 use http::{HeaderMap, Method, StatusCode, Version, header};
 use pingora::http::{RequestHeader, ResponseHeader};

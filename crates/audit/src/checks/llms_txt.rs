@@ -1,0 +1,38 @@
+use super::{Category, Check, Outcome, Status, Subject};
+
+pub const CHECK: Check = Check {
+    id: "llms-txt",
+    title: "llms.txt is published",
+    category: Category::AiManifests,
+    weight: 10,
+    once_per_site: true,
+    why: "An agent reads /llms.txt first, to learn what the site holds and where its Markdown is.",
+    grades: &[
+        (Status::Pass, "It answers 200 with text."),
+        (Status::Fail, "It is missing, empty, or an HTML page."),
+    ],
+    remedy: "Publish /llms.txt as plain text. The fix files hold one made from your pages.",
+    run,
+};
+
+fn run(subject: &Subject) -> Outcome {
+    super::text_file("/llms.txt", &subject.site.llms_txt)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::CHECK;
+    use crate::Status::*;
+    use crate::fixture::*;
+
+    #[test]
+    fn each_outcome() {
+        let with = |answer| Site::new().file("/llms.txt", answer).grade(&CHECK);
+        assert_eq!(with(text("# Shop")), Pass);
+        assert_eq!(
+            [text(" \n"), text("# Shop").status(404), html("# Shop"), text("<!DOCTYPE html>")].map(with),
+            [Fail; 4]
+        );
+        assert_eq!(with(broken()), Error);
+    }
+}

@@ -1,0 +1,69 @@
+use super::{Category, Check, Outcome, Status, Subject};
+use crate::evidence::as_text;
+use crate::web::Fetched;
+
+pub const CHECK: Check = Check {
+    id: "markdown-twin",
+    title: "The page has a Markdown version",
+    category: Category::AiManifests,
+    weight: 5,
+    once_per_site: false,
+    why: "Markdown costs an agent a fraction of the HTML's tokens, and a canonical link lets it cite \
+          the page itself.",
+    grades: &[
+        (
+            Status::Pass,
+            "It is served for Accept: text/markdown, or advertised by rel=\"alternate\" and \
+                      served with a canonical Link header.",
+        ),
+        (
+            Status::Warn,
+            "It is only at the page's URL with .md, or its answer has no canonical Link \
+                      header.",
+        ),
+        (Status::Fail, "There is none."),
+    ],
+    remedy: "Serve the Markdown at a URL of its own, link it with rel=\"alternate\" \
+             type=\"text/markdown\", and send Link: <page>; rel=\"canonical\" with it.",
+    run,
+};
+
+fn run(Subject { page, .. }: &Subject) -> Outcome {
+    let advertised = page.advertised.as_ref().and_then(as_text);
+    if let Some(twin) = advertised.filter(|twin| twin.links("canonical").next().is_some()) {
+        Outcome::pass(format!("The page advertises {}, which links back to it.", twin.url))
+    } else if page.negotiated.as_ref().is_ok_and(Fetched::is_markdown) {
+        Outcome::pass("The page is served as Markdown on request.")
+    } else if let Some(twin) = advertised {
+        Outcome::warn(format!("{} is served with no canonical Link header.", twin.url))
+    } else if let Some(twin) = page.suffixed.as_ref().and_then(as_text) {
+        Outcome::warn(format!("There is Markdown at {}, but the page does not advertise it.", twin.url))
+    } else {
+        let fault = page.advertised.as_ref().map(|got| match got {
+            Ok(twin) => format!("The advertised {} {}", twin.url, twin.text_fault().unwrap_or_default()),
+            Err(reason) => format!("The advertised version could not be fetched: {reason}"),
+        });
+        Outcome::fail("The page has no Markdown version.").with(fault)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::CHECK;
+    use crate::Status::*;
+    use crate::fixture::*;
+
+    #[test]
+    fn each_outcome() {
+        let linked = || Site::with_html("<link rel=alternate type=text/markdown href=/m>");
+        assert_eq!(
+            linked().file("/m", markdown("# A").header("link", "</>; rel=canonical")).grade(&CHECK),
+            Pass
+        );
+        assert_eq!(Site::new().negotiating("/", markdown("# A")).grade(&CHECK), Pass);
+        assert_eq!(linked().file("/m", markdown("# A")).grade(&CHECK), Warn);
+        assert_eq!(Site::new().file("/index.md", text("# A")).grade(&CHECK), Warn);
+        assert_eq!(linked().file("/m", html("<p>Shell")).grade(&CHECK), Fail);
+        assert_eq!(Site::new().grade(&CHECK), Fail);
+    }
+}

@@ -1,0 +1,38 @@
+use super::{Category, Check, Outcome, Status, Subject};
+
+pub const CHECK: Check = Check {
+    id: "overlay-blocking",
+    title: "Nothing covers the page",
+    category: Category::AgenticActionability,
+    weight: 5,
+    once_per_site: false,
+    why: "A cookie wall or a pop-up takes an agent's clicks, and hides the page from its screenshots.",
+    grades: &[
+        (Status::Pass, "On load, nothing lies over the centre or over more than a third of the screen."),
+        (Status::Fail, "Something does."),
+        (Status::Skip, "No browser was used."),
+    ],
+    remedy: "Show notices as a slim bar at an edge, and open dialogs only when asked.",
+    run,
+};
+
+fn run(subject: &Subject) -> Outcome {
+    subject.on_screen(|screen| match &screen.overlay {
+        Some(layer) => Outcome::fail("Something covers the page when it loads.").with([layer]),
+        None => Outcome::pass("Nothing covers the page when it loads."),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::CHECK;
+    use crate::Status::*;
+    use crate::fixture::*;
+
+    #[test]
+    fn each_outcome() {
+        let with = |overlay| Site::new().showing(Screen { overlay, ..Screen::default() }).grade(&CHECK);
+        assert_eq!([None, Some("<div>".to_owned())].map(with), [Pass, Fail]);
+        assert_eq!(Site::new().grade(&CHECK), Skip);
+    }
+}

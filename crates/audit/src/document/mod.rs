@@ -1,0 +1,214 @@
+//! What a page's HTML says, read from a tree. Our own converter plays no part, so the audit can catch its losses.
+
+mod tree;
+mod yardstick;
+
+use std::collections::HashMap;
+
+use agentedge_fetch::headers;
+use scraper::{ElementRef, Html};
+use url::Url;
+
+use self::tree::{elements, is_furniture, text_of, text_without};
+pub use self::yardstick::{Question, Yardstick};
+use crate::text;
+use crate::web::Fetched;
+
+const MAX_LISTED: usize = 2000;
+
+#[derive(Clone, Debug, Default)]
+pub struct LinkTag {
+    /// In lower case.
+    pub relations: Vec<String>,
+    pub href: String,
+    pub media_type: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Document {
+    pub lang: Option<String>,
+    /// What relative links resolve against, if the page says.
+    pub base: Option<Url>,
+    pub headings: Vec<(u8, String)>,
+    /// Each `<meta>`'s name or property in lower case, with its content.
+    pub metas: Vec<(String, String)>,
+    pub link_tags: Vec<LinkTag>,
+    pub json_ld: Vec<String>,
+    pub has_microdata: bool,
+    pub has_nosnippet_parts: bool,
+    /// The `src` or `href` of each image, script and stylesheet.
+    pub assets: Vec<String>,
+    /// The start of each code block, with whether it names its language.
+    pub code_blocks: Vec<(String, bool)>,
+    pub main_words: usize,
+    pub page_words: usize,
+    /// All text that a reader could come to see, hidden panels included.
+    pub text: String,
+    /// The `href` and text of each link, those in menus first.
+    pub links: Vec<(String, String)>,
+    /// Where a page that is only a meta refresh leads.
+    pub refresh: Option<String>,
+    /// Absent for a page that is too large to compare.
+    pub yardstick: Option<Yardstick>,
+}
+
+impl Document {
+    /// `select` and `remove` are the owner's selectors.
+    pub fn read(page: &Fetched, select: Option<&str>, remove: &[String]) -> Result<Self, String> {
+        let html = tree::parse(&decode(page))?;
+        let root = html.root_element();
+        let body = elements(root).find(|element| element.value().name() == "body").unwrap_or(root);
+        let mut document = Self {
+            lang: root.attr("lang").or(root.attr("xml:lang")).map(str::to_owned),
+            text: text_of(body),
+            ..Self::default()
+        };
+        elements(root).for_each(|element| document.note(element, &page.url));
+        document.page_words = text::words(&document.text).count();
+        let main_text: String =
+            main_parts(&html, body).into_iter().map(|part| text_without(part, is_furniture) + " ").collect();
+        document.main_words = text::words(&main_text).count();
+        document.links = links(body);
+        document.refresh = document.refresh.take().filter(|_| document.page_words < 50);
+        document.yardstick = Yardstick::of(html, select, remove);
+        Ok(document)
+    }
+
+    fn note(&mut self, element: ElementRef, url: &Url) {
+        fn push<T>(list: &mut Vec<T>, item: Option<T>) {
+            list.extend(item.filter(|_| list.len() < MAX_LISTED));
+        }
+        let attribute = |name| element.attr(name).map(|value: &str| value.trim().to_owned());
+        self.has_microdata |= element.attr("itemscope").is_some();
+        self.has_nosnippet_parts |= element.attr("data-nosnippet").is_some();
+        match element.value().name() {
+            name @ ("h1" | "h2" | "h3" | "h4" | "h5" | "h6") => {
+                push(
+                    &mut self.headings,
+                    Some((name.as_bytes()[1] - b'0', text::line(&text_of(element), 200))),
+                );
+            }
+            "base" if self.base.is_none() => {
+                self.base = attribute("href").and_then(|href| url.join(&href).ok())
+            }
+            "meta" if attribute("http-equiv").is_some_and(|name| name.eq_ignore_ascii_case("refresh")) => {
+                let content = attribute("content").unwrap_or_default();
+                self.refresh =
+                    content.split_once('=').map(|(_, to)| to.trim().trim_matches(['\'', '"']).to_owned());
+            }
+            "meta" => {
+                for name in [attribute("name"), attribute("property")].into_iter().flatten() {
+                    push(
+                        &mut self.metas,
+                        Some((name.to_lowercase(), attribute("content").unwrap_or_default())),
+                    );
+                }
+            }
+            "link" => {
+                let relations: Vec<String> =
+                    attribute("rel").unwrap_or_default().split_whitespace().map(str::to_lowercase).collect();
+                push(
+                    &mut self.assets,
+                    attribute("href").filter(|_| relations.iter().any(|name| name == "stylesheet")),
+                );
+                let media_type = attribute("type").unwrap_or_default().to_lowercase();
+                push(
+                    &mut self.link_tags,
+                    Some(LinkTag { relations, href: attribute("href").unwrap_or_default(), media_type }),
+                );
+            }
+            "script"
+                if attribute("type").is_some_and(|name| {
+                    headers::essence(&name).eq_ignore_ascii_case("application/ld+json")
+                }) =>
+            {
+                push(&mut self.json_ld, Some(element.text().collect()));
+            }
+            "script" | "img" => push(&mut self.assets, attribute("src")),
+            "pre" if !is_gutter(element) => {
+                let start = text::line(&element.text().collect::<String>(), 60);
+                push(&mut self.code_blocks, (!start.is_empty()).then(|| (start, names_language(element))));
+            }
+            _ => {}
+        }
+    }
+
+    pub fn meta<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        self.metas.iter().filter(move |(key, _)| key == name).map(|(_, content)| content.as_str())
+    }
+
+    /// How often each word occurs, in lower case.
+    pub fn word_counts(&self) -> HashMap<String, usize> {
+        let mut counts = HashMap::new();
+        text::words(&self.text).for_each(|word| *counts.entry(text::squash(word)).or_default() += 1);
+        counts
+    }
+}
+
+/// The byte order mark decides, then the header, then a `<meta>` near the start.
+fn decode(page: &Fetched) -> String {
+    let start = String::from_utf8_lossy(&page.body[..page.body.len().min(4096)]).to_ascii_lowercase();
+    let in_meta = start.split("<meta").skip(1).find_map(|tag| {
+        let value = tag.split('>').next()?.split_once("charset")?.1.trim_start_matches([' ', '=', '"', '\'']);
+        encoding_rs::Encoding::for_label(value.split(['"', '\'', ' ', '/', ';']).next()?.as_bytes())
+    });
+    match in_meta.filter(|_| headers::charset(&page.headers).is_none()) {
+        Some(encoding) => encoding.output_encoding().decode(&page.body).0.into_owned(),
+        None => page.text().into_owned(),
+    }
+}
+
+/// The marked main content, or else the body, with the parts that React streams in after it.
+fn main_parts<'a>(html: &'a Html, body: ElementRef<'a>) -> Vec<ElementRef<'a>> {
+    let is_main =
+        |element: &ElementRef| element.value().name() == "main" || element.attr("role") == Some("main");
+    let Some(main) = elements(html.root_element()).find(is_main) else { return vec![body] };
+    let is_segment = |element: &ElementRef| element.attr("id").is_some_and(|id| id.starts_with("S:"));
+    let is_outside = |element: &ElementRef| !element.ancestors().any(|ancestor| ancestor.id() == main.id());
+    [main].into_iter().chain(elements(body).filter(is_segment).filter(is_outside)).collect()
+}
+
+fn links(body: ElementRef) -> Vec<(String, String)> {
+    let is_menu = |element: ElementRef| {
+        matches!(element.value().name(), "nav" | "header") || element.attr("role") == Some("navigation")
+    };
+    let mut anchors: Vec<ElementRef> =
+        elements(body).filter(|element| element.value().name() == "a").take(MAX_LISTED).collect();
+    anchors.sort_by_cached_key(|anchor| !anchor.ancestors().filter_map(ElementRef::wrap).any(is_menu));
+    anchors
+        .into_iter()
+        .filter_map(|anchor| Some((anchor.attr("href")?.to_owned(), text::line(&text_of(anchor), 80))))
+        .collect()
+}
+
+fn wrappers(pre: ElementRef<'_>) -> impl Iterator<Item = ElementRef<'_>> {
+    [pre].into_iter().chain(pre.ancestors().filter_map(ElementRef::wrap))
+}
+
+/// A column of line numbers is laid out as a code block of its own.
+fn is_gutter(pre: ElementRef) -> bool {
+    wrappers(pre)
+        .take(3)
+        .any(|element| element.value().classes().any(|class| class.contains("lineno") || class == "gutter"))
+}
+
+fn names_language(pre: ElementRef) -> bool {
+    let names = |element: ElementRef| {
+        let in_class = element.value().classes().any(|class| {
+            let name = ["language-", "lang-", "highlight-", "brush:"]
+                .iter()
+                .find_map(|prefix| class.strip_prefix(prefix));
+            name.is_some_and(|name| !["default", "none"].contains(&name))
+        });
+        in_class
+            || ["data-lang", "data-language"]
+                .iter()
+                .any(|name| element.attr(name).is_some_and(|value| !value.is_empty()))
+    };
+    // A table of line numbers puts six elements between the code and the wrapper that names it.
+    wrappers(pre)
+        .take(8)
+        .take_while(|element| element.value().name() != "body")
+        .chain(pre.child_elements())
+        .any(names)
+}

@@ -1,0 +1,172 @@
+//! Everything that was gathered. Checks read this and nothing else.
+
+use std::sync::Arc;
+
+use agentedge_discovery::robots::Robots;
+use url::Url;
+
+use crate::browser::Rendering;
+use crate::document::Document;
+use crate::report::Protocol;
+use crate::web::{Fetched, Got};
+
+pub struct Evidence {
+    pub site: SiteEvidence,
+    /// The pages that could be read. Never empty.
+    pub pages: Vec<PageEvidence>,
+    /// The others, each with the reason.
+    pub unreadable: Vec<(Url, String)>,
+    pub protocols: Vec<Protocol>,
+    pub negotiation: Option<NegotiationEvidence>,
+    pub at: jiff::Timestamp,
+}
+
+pub struct SiteEvidence {
+    pub base: Url,
+    pub robots: RobotsFile,
+    pub llms_txt: Got,
+    pub llms_full: Got,
+    pub sitemap: Sitemap,
+    /// The first `Content-Signal` header that any page sent.
+    pub signal_header: Option<String>,
+}
+
+impl SiteEvidence {
+    /// The text of llms.txt, if the site has one.
+    pub fn llms_text(&self) -> Option<String> {
+        self.llms_txt
+            .as_ref()
+            .ok()
+            .filter(|file| file.text_fault().is_none())
+            .map(|file| file.text().into_owned())
+    }
+}
+
+pub enum RobotsFile {
+    Rules { rules: Robots, text: String },
+    Absent,
+    Unreadable(String),
+}
+
+#[derive(Default)]
+pub struct Sitemap {
+    /// Where it was looked for, or found.
+    pub source: String,
+    /// The file gave no answer at all.
+    pub error: Option<String>,
+    /// The answer was not a sitemap.
+    pub fault: Option<String>,
+    /// Its entries on this site, each with whether it has a date.
+    pub entries: Vec<(Url, bool)>,
+    pub checked: usize,
+    /// Checked URLs and child sitemaps that did not answer 200, with what they did.
+    pub dead: Vec<(Url, String)>,
+}
+
+pub struct PageEvidence {
+    pub html: Fetched,
+    pub document: Document,
+    /// The answer to `Accept: text/markdown`.
+    pub negotiated: Got,
+    /// The Markdown that the page advertises.
+    pub advertised: Option<Got>,
+    /// The answer at the page's URL with `.md`, asked only if no Markdown was found before.
+    pub suffixed: Option<Got>,
+    /// Markdown by the rarer mechanisms, asked only if none was found before.
+    pub by_other_means: Option<(Mechanism, Fetched)>,
+    /// The answer of the page's lone canonical URL, if that is on the site.
+    pub canonical: Option<Got>,
+    pub rendering: Arc<Rendering>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mechanism {
+    Accept,
+    PlainText,
+    Suffix,
+    Query,
+}
+
+impl Mechanism {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Accept => "Accept: text/markdown",
+            Self::PlainText => "Accept: text/plain",
+            Self::Suffix => "a .md URL",
+            Self::Query => "?format=markdown",
+        }
+    }
+}
+
+/// The answer, if it is a whole text.
+pub fn as_text(got: &Got) -> Option<&Fetched> {
+    got.as_ref().ok().filter(|answer| answer.text_fault().is_none())
+}
+
+impl PageEvidence {
+    pub fn url(&self) -> &Url {
+        &self.html.url
+    }
+
+    pub fn resolve(&self, href: &str) -> Option<Url> {
+        self.document.base.as_ref().unwrap_or(self.url()).join(href).ok()
+    }
+
+    /// The target and media type of each link with this relation, from tags and from the header.
+    pub fn related(&self, relation: &str) -> Vec<(String, String)> {
+        let tags =
+            self.document.link_tags.iter().filter(|tag| tag.relations.iter().any(|name| name == relation));
+        let media_type =
+            |entry| agentedge_fetch::headers::parameter(entry, "type").unwrap_or_default().to_lowercase();
+        // Unlike a tag, a header is not subject to `<base>`.
+        let absolute = |href: &str| self.url().join(href).map_or_else(|_| href.to_owned(), String::from);
+        let in_header = self.html.links(relation).map(|(href, entry)| (absolute(href), media_type(entry)));
+        tags.map(|tag| (tag.href.clone(), tag.media_type.clone())).chain(in_header).collect()
+    }
+
+    /// The page's Markdown, by the first mechanism that gives any.
+    pub fn markdown(&self) -> Option<(Mechanism, &Fetched)> {
+        let at_url = [&self.advertised, &self.suffixed].into_iter().flatten().find_map(as_text);
+        as_text(&self.negotiated)
+            .map(|answer| (Mechanism::Accept, answer))
+            .or(at_url.map(|answer| (Mechanism::Suffix, answer)))
+            .or(self.by_other_means.as_ref().map(|(mechanism, answer)| (*mechanism, answer)))
+    }
+
+    /// The robots directives in lower case, each with the crawler that it addresses, if only one.
+    pub fn directives(&self) -> Vec<(Option<String>, String)> {
+        const WITH_VALUE: [&str; 4] =
+            ["max-snippet", "max-image-preview", "max-video-preview", "unavailable_after"];
+        let mut found = Vec::new();
+        let mut read = |mut crawler: Option<String>, value: &str| {
+            for mut part in value.to_lowercase().split(',').map(str::trim) {
+                if let Some((name, rest)) =
+                    part.split_once(':').filter(|(name, _)| !WITH_VALUE.contains(&name.trim()))
+                {
+                    (crawler, part) = (Some(name.trim().to_owned()), rest);
+                }
+                let words = part.replace(": ", ":");
+                found.extend(words.split_whitespace().map(|word| (crawler.clone(), word.to_owned())));
+            }
+        };
+        for (name, content) in &self.document.metas {
+            if name == "robots"
+                || agentedge_discovery::crawlers::identify(name).is_some()
+                || name.ends_with("-extended")
+            {
+                read((name != "robots").then(|| name.clone()), content);
+            }
+        }
+        agentedge_fetch::headers::lines(&self.html.headers, "x-robots-tag").for_each(|line| read(None, line));
+        found
+    }
+}
+
+/// Further requests for the first page.
+pub struct NegotiationEvidence {
+    pub as_agent: Got,
+    pub as_json: Got,
+    pub as_text: Got,
+    /// Pairs of a request's `Accept` and its answer, in the order sent, for each URL tried.
+    pub orders: Vec<Vec<(&'static str, Got)>>,
+}

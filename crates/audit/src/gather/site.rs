@@ -1,0 +1,132 @@
+//! The files that a site has once.
+
+use std::collections::{HashSet, VecDeque};
+
+use agentedge_discovery::robots::{self, Robots};
+use agentedge_discovery::sitemap::{self, Sitemap as File};
+use futures_util::future::join_all;
+use http::StatusCode;
+use url::Url;
+
+use super::sample::spread;
+use crate::evidence::{RobotsFile, SiteEvidence, Sitemap};
+use crate::web::{ANY, Ask, Got, HTML, Web, is_on_site};
+
+const MAX_LLMS_BYTES: usize = 1 << 20;
+const MAX_SITEMAP_FILES: usize = 12;
+const MAX_ENTRIES: usize = 100_000;
+const MAX_CHECKED_URLS: usize = 30;
+
+pub async fn gather(web: &Web) -> SiteEvidence {
+    let (robots, llms_txt, llms_full) =
+        (web.at("/robots.txt"), web.at("/llms.txt"), web.at("/llms-full.txt"));
+    let (robots, llms_txt, llms_full) = tokio::join!(
+        web.get(&robots, ANY, robots::MAX_BYTES),
+        web.get(&llms_txt, ANY, MAX_LLMS_BYTES),
+        web.get(&llms_full, ANY, 16 * 1024)
+    );
+    let robots = robots_file(robots);
+    let sitemap = find_sitemap(web, &robots).await;
+    SiteEvidence { base: web.base.clone(), robots, llms_txt, llms_full, sitemap, signal_header: None }
+}
+
+fn robots_file(got: Got) -> RobotsFile {
+    match got {
+        Err(reason) => RobotsFile::Unreadable(reason),
+        Ok(file) if file.status.is_server_error() || file.status == StatusCode::TOO_MANY_REQUESTS => {
+            RobotsFile::Unreadable(format!("it answers {}", file.status))
+        }
+        // Crawlers read the file whatever its label, so only a body that is a page counts as none.
+        Ok(file) if file.status != StatusCode::OK || file.body.trim_ascii_start().starts_with(b"<") => {
+            RobotsFile::Absent
+        }
+        Ok(file) => RobotsFile::Rules { rules: Robots::parse(&file.body), text: file.text().into_owned() },
+    }
+}
+
+/// A URL's own answer, with no redirect followed and little of its body.
+pub async fn ping(web: &Web, url: &Url) -> Got {
+    web.ask(url, &Ask { headers: &[("accept", HTML)], most_bytes: 0, post: None, follows_redirects: false })
+        .await
+}
+
+async fn find_sitemap(web: &Web, robots: &RobotsFile) -> Sitemap {
+    let named = if let RobotsFile::Rules { rules, .. } = robots { rules.sitemaps() } else { &[] };
+    let named: Vec<Url> = named
+        .iter()
+        .filter_map(|url| web.base.join(url).ok())
+        .map(|url| web.transport.public_url(url))
+        .collect();
+    let named: Vec<Url> = named.into_iter().filter(|url| web.may_fetch(url)).collect();
+    let mut sitemap = match named.first() {
+        Some(first) => read(web, format!("{first}, named in robots.txt"), named).await,
+        None => {
+            let usual = async |path| read(web, web.at(path).into(), vec![web.at(path)]).await;
+            match usual("/sitemap.xml").await {
+                first if first.fault.is_some() => Some(usual("/sitemap_index.xml").await)
+                    .filter(|it| !it.entries.is_empty())
+                    .unwrap_or(first),
+                first => first,
+            }
+        }
+    };
+
+    let urls: Vec<&Url> =
+        sitemap.entries.iter().map(|(url, _)| url).filter(|url| web.may_fetch(url)).collect();
+    let urls = spread(&urls, MAX_CHECKED_URLS);
+    let answers = join_all(urls.iter().map(|url| ping(web, url))).await;
+    sitemap.checked = urls.len();
+    for (url, answer) in urls.into_iter().zip(answers) {
+        match answer {
+            Ok(answer) if answer.status == StatusCode::OK => {}
+            Ok(answer) => sitemap.dead.push((url.clone(), format!("it answers {}", answer.status))),
+            Err(reason) => sitemap.dead.push((url.clone(), reason)),
+        }
+    }
+    sitemap
+}
+
+/// Reads sitemaps and their children. Of a large index, children are taken from across the list.
+async fn read(web: &Web, source: String, files: Vec<Url>) -> Sitemap {
+    let mut sitemap = Sitemap { source, ..Sitemap::default() };
+    let (mut waiting, mut seen, mut any_read) = (VecDeque::from(files), HashSet::new(), false);
+    while seen.len() < MAX_SITEMAP_FILES
+        && let Some(url) = waiting.pop_front()
+    {
+        if !seen.insert(url.clone()) {
+            continue;
+        }
+        let answer = web.get(&url, ANY, sitemap::MAX_BYTES).await;
+        let file = answer.as_ref().map_err(String::clone).and_then(|answer| match answer.status {
+            StatusCode::OK => sitemap::read(&answer.body).map_err(|cause| cause.to_string()),
+            status => Err(format!("it answers {status}")),
+        });
+        let locate =
+            |entry: &sitemap::Entry| url.join(&entry.loc).ok().map(|url| web.transport.public_url(url));
+        match file {
+            Ok(File::Index(children)) => {
+                let children: Vec<Url> =
+                    children.iter().filter_map(locate).filter(|url| web.may_fetch(url)).collect();
+                waiting.extend(spread(&children, MAX_SITEMAP_FILES - 1));
+            }
+            Ok(File::Pages(entries)) => {
+                let own = entries.iter().filter_map(|entry| Some((locate(entry)?, entry.lastmod.is_some())));
+                let room = MAX_ENTRIES - sitemap.entries.len();
+                sitemap.entries.extend(own.filter(|(url, _)| is_on_site(&web.base, url)).take(room));
+            }
+            Err(reason) => {
+                if seen.len() == 1 {
+                    *(if answer.is_err() { &mut sitemap.error } else { &mut sitemap.fault }) =
+                        Some(reason.clone());
+                }
+                sitemap.dead.push((url, reason));
+                continue;
+            }
+        }
+        any_read = true;
+    }
+    if any_read {
+        (sitemap.error, sitemap.fault) = (None, None);
+    }
+    sitemap
+}

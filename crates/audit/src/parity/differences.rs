@@ -1,0 +1,165 @@
+//! Where a page's Markdown and its HTML differ.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::outline::Outline;
+use crate::document::{Question, Yardstick};
+use crate::report::ParityFinding;
+use crate::text::{self, Corpus, quote};
+
+const MAX_OF_A_KIND: usize = 5;
+/// Fewer links than this say nothing about a lost list.
+const MIN_LINKS: usize = 6;
+/// A passage counts as present when this much of it is.
+const PRESENT: f64 = 0.5;
+/// An answer this short is looked for only just after its question, since "Yes" could be anywhere.
+const SHORT_ANSWER_BYTES: usize = 24;
+
+#[expect(clippy::unwrap_used, reason = "the pattern is fixed, and tests use it")]
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r"<[A-Z][A-Za-z.]*(?:\s*/?>|\s)|\{\{? ?[a-zA-Z_][a-zA-Z_.]* ?\}\}?|\bundefined\b|\[object Object\]",
+    )
+    .unwrap()
+});
+#[expect(clippy::unwrap_used, reason = "the pattern is fixed, and tests use it")]
+static PRICE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"[$€£¥][0-9]+(?:[.,][0-9]+)*|[0-9]+(?:[.,][0-9]+)*[€£]").unwrap());
+
+pub fn finding(kind: &str, tier: Option<u8>, message: &str) -> ParityFinding {
+    ParityFinding { kind: kind.to_owned(), tier, message: text::line(message, 400) }
+}
+
+fn findings(kind: &str, tier: Option<u8>, mut messages: impl Iterator<Item = String>) -> Vec<ParityFinding> {
+    let mut found: Vec<_> =
+        messages.by_ref().take(MAX_OF_A_KIND).map(|message| finding(kind, tier, &message)).collect();
+    found.extend(
+        Some(messages.count())
+            .filter(|more| *more > 0)
+            .map(|more| finding(kind, tier, &format!("And {more} more like that."))),
+    );
+    found
+}
+
+/// Placeholders outside code. What the page itself shows, as in an article on `undefined`, is no leak.
+pub fn leaks(markdown: &Outline, page_text: &str) -> Vec<ParityFinding> {
+    let tokens: BTreeSet<&str> =
+        PLACEHOLDER.find_iter(&markdown.prose).map(|found| found.as_str().trim_end()).take(1000).collect();
+    let leaked = tokens.into_iter().filter(|token| !page_text.contains(token));
+    findings(
+        "leak",
+        Some(2),
+        leaked.map(|token| format!("The Markdown holds {token}, which the page does not show.")),
+    )
+}
+
+pub fn losses(markdown: &Outline, yardstick: &Yardstick, page_url: &str) -> Vec<ParityFinding> {
+    let (expected, corpus) =
+        (Outline::of(&yardstick.markdown, page_url), Corpus::new(&markdown.blocks.join(" ")));
+    let labels: Vec<String> = markdown
+        .headings
+        .iter()
+        .map(|(heading, _)| heading)
+        .chain([&markdown.front_matter])
+        .map(|label| text::squash(label))
+        .collect();
+    let blocks: HashSet<String> = markdown.blocks.iter().map(|block| text::squash(block)).collect();
+    let is_lost = |heading: &str| {
+        let squashed = text::squash(heading);
+        // Either side may add to a heading: a permalink's label, a number, a link to the source.
+        let is_alike = |label: &String| {
+            label.contains(&squashed) || (label.len() * 2 > squashed.len() && squashed.contains(label))
+        };
+        !(squashed.is_empty()
+            || blocks.contains(&squashed)
+            || labels.iter().any(is_alike)
+            || (squashed.len() > 40 && corpus.share_of(heading) > PRESENT))
+    };
+    let headings = expected.headings.iter().filter(|(heading, is_major)| *is_major && is_lost(heading));
+    let mut found = findings(
+        "missing-heading",
+        Some(3),
+        headings.map(|(heading, _)| format!("The heading {} is missing.", quote(heading))),
+    );
+    found.extend(findings(
+        "missing-answer",
+        Some(3),
+        yardstick.questions.iter().filter_map(|pair| lost_answer(pair, &corpus)),
+    ));
+
+    if yardstick.is_marked && expected.links >= MIN_LINKS && markdown.links * 2 < expected.links {
+        let message =
+            format!("The main content has {} links, and the Markdown {}.", expected.links, markdown.links);
+        found.push(finding("missing-links", Some(3), &message));
+    }
+    let passages = expected.blocks.iter().filter(|block| block.len() >= 40);
+    let (lost, kept): (Vec<&String>, Vec<&String>) =
+        passages.partition(|block| corpus.share_of(block) < PRESENT);
+    let size = |blocks: &[&String]| blocks.iter().map(|block| block.len()).sum::<usize>();
+    if let Some(longest) = lost
+        .iter()
+        .max_by_key(|block| block.len())
+        .filter(|_| yardstick.is_marked && size(&lost) > size(&kept).max(200))
+    {
+        found.push(finding(
+            "missing-text",
+            Some(3),
+            &format!("Most of the main text is missing, such as {}.", quote(longest)),
+        ));
+    }
+    found
+}
+
+fn lost_answer(Question { question, answer }: &Question, markdown: &Corpus) -> Option<String> {
+    let (asked, answered) = (text::squash(question), text::squash(answer));
+    let follows = |(at, _): (usize, &str)| {
+        let rest = &markdown.squashed[at + asked.len()..];
+        rest[..rest.floor_char_boundary(answered.len() + 40)].contains(&answered)
+    };
+    let has_question = markdown.share_of(question) >= PRESENT;
+    let has_answer = match answered.len() {
+        ..=SHORT_ANSWER_BYTES if markdown.squashed.contains(&asked) => {
+            markdown.squashed.match_indices(&asked).any(follows)
+        }
+        _ => markdown.share_of(answer) >= PRESENT,
+    };
+    match (has_question, has_answer) {
+        (true, false) => Some(format!("The answer to {} is missing: {}.", quote(question), quote(answer))),
+        (false, false) => {
+            Some(format!("The question {} and its answer are missing: {}.", quote(question), quote(answer)))
+        }
+        // A label such as "Show more" is only a control.
+        (false, true) if question.trim_end().ends_with(['?', '？']) => {
+            Some(format!("The question {} is missing.", quote(question)))
+        }
+        (_, true) => None,
+    }
+}
+
+/// What the Markdown says and the page does not, which suggests an old copy.
+pub fn stale(markdown: &Outline, page_text: &str) -> Vec<ParityFinding> {
+    let corpus = Corpus::new(page_text);
+    let is_own_addition = |block: &&String| {
+        block.contains("llms.txt") || block.contains("\"@context\"") || block.contains("\"@type\"")
+    };
+    let blocks = || markdown.blocks.iter().filter(|block| !is_own_addition(block));
+    let passages = blocks()
+        .filter(|block| text::words(block).nth(7).is_some() && corpus.share_of(block) < PRESENT / 2.0);
+
+    let shown: String = page_text.split_whitespace().collect();
+    let prices: BTreeSet<&str> =
+        blocks().flat_map(|block| PRICE.find_iter(block)).map(|price| price.as_str()).take(1000).collect();
+    let prices = prices.into_iter().filter(|price| !shown.contains(price));
+    let prices =
+        prices.map(|price| format!("The Markdown gives the price {price}, which the page does not."));
+    findings(
+        "stale",
+        None,
+        prices.chain(
+            passages.map(|block| format!("The Markdown says {}, which the page does not.", quote(block))),
+        ),
+    )
+}

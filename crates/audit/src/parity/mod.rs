@@ -1,0 +1,224 @@
+//! Whether agents read what people see: each page's Markdown, graded against its HTML.
+
+mod differences;
+mod outline;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use url::Url;
+
+use self::differences::finding;
+use self::outline::Outline;
+use crate::evidence::{Evidence, PageEvidence};
+use crate::report::{Parity, ParityPage, RouteGroup};
+use crate::text;
+
+/// Pages below one first segment tend to share a template. Those with no more than that form one group.
+pub fn route_group(url: &Url) -> String {
+    match url.path().trim_matches('/').split_once('/') {
+        Some((first, _)) => format!("/{first}/"),
+        None => "/".to_owned(),
+    }
+}
+
+pub fn grade(evidence: &Evidence) -> Parity {
+    let pages: Vec<ParityPage> = evidence.pages.iter().map(grade_page).collect();
+    let mechanisms: BTreeSet<_> = evidence.pages.iter().filter_map(|page| Some(page.markdown()?.0)).collect();
+    let sitemap = &evidence.site.sitemap;
+    Parity {
+        verdict: verdict(&pages),
+        mechanisms: mechanisms.into_iter().map(|mechanism| mechanism.name().to_owned()).collect(),
+        sitemap_source: if sitemap.entries.is_empty() {
+            "no sitemap, so the first page's links".to_owned()
+        } else {
+            text::line(&sitemap.source, 300)
+        },
+        groups: differing_groups(&pages),
+        pages,
+    }
+}
+
+fn grade_page(page: &PageEvidence) -> ParityPage {
+    let (url, document, found) = (page.url().as_str(), &page.document, page.markdown());
+    let findings = match (found, &document.yardstick, &page.negotiated) {
+        (None, _, Ok(_)) => vec![finding(
+            "no-markdown",
+            Some(1),
+            "No mechanism gives Markdown, so agents pay for the whole HTML.",
+        )],
+        (None, _, Err(reason)) => {
+            vec![finding("no-markdown", Some(1), &format!("The request for Markdown failed: {reason}."))]
+        }
+        (Some((_, answer)), Some(yardstick), _) if !answer.is_cut => {
+            let markdown = Outline::of(&answer.text(), url);
+            [
+                differences::losses(&markdown, yardstick, url),
+                differences::leaks(&markdown, &document.text),
+                differences::stale(&markdown, &document.text),
+            ]
+            .concat()
+        }
+        _ => vec![finding("not-compared", None, "The page is too large to compare with its Markdown.")],
+    };
+    ParityPage {
+        url: url.to_owned(),
+        group: route_group(page.url()),
+        mechanism: found.map(|(mechanism, _)| mechanism.name().to_owned()),
+        tier: findings.iter().filter_map(|finding| finding.tier).max().unwrap_or(0),
+        findings,
+    }
+}
+
+fn differing_groups(pages: &[ParityPage]) -> Vec<RouteGroup> {
+    let mut groups = BTreeMap::new();
+    for page in pages {
+        let group = groups.entry(&page.group).or_insert_with(|| RouteGroup {
+            group: page.group.clone(),
+            pages: 0,
+            with_markdown: 0,
+            tier: 0,
+        });
+        group.pages += 1;
+        group.with_markdown += usize::from(page.mechanism.is_some());
+        group.tier = group.tier.max(page.tier);
+    }
+    let outcomes: BTreeSet<_> = groups.values().map(|group| (group.tier, group.with_markdown > 0)).collect();
+    groups.into_values().filter(|_| outcomes.len() > 1).collect()
+}
+
+fn verdict(pages: &[ParityPage]) -> String {
+    let (served, sampled) =
+        (pages.iter().filter(|page| page.mechanism.is_some()).count(), text::count(pages.len(), "page"));
+    if served == 0 {
+        return format!("Of {sampled} sampled, none has Markdown, so agents must read the whole HTML.");
+    }
+    let fault = |(words, has): (&str, &dyn Fn(&crate::report::ParityFinding) -> bool)| {
+        let count = pages.iter().filter(|page| page.findings.iter().any(has)).count();
+        (count > 0).then(|| format!("{words} on {count}"))
+    };
+    let faults: Vec<String> = [
+        fault(("silently loses content", &|finding| finding.tier == Some(3))),
+        fault(("leaks placeholders", &|finding| finding.tier == Some(2))),
+        fault(("looks stale", &|finding| finding.kind == "stale")),
+        fault(("could not be compared", &|finding| finding.kind == "not-compared")),
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
+    match faults.is_empty() {
+        true => format!("Markdown is served on {served} of {sampled}, and matches the HTML."),
+        false => format!("Markdown is served on {served} of {sampled}, but it {}.", faults.join(" and ")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::fixture::*;
+
+    const FAQ: &str = "<nav><h2>Menu</h2></nav><main><h1>Help</h1><h2>Orders<a class=headerlink href=#o>¶</a></h2><p>Mugs cost €12. Yes, really.</p>\
+        <details><summary>Do you ship abroad?</summary><p>We ship to most of Europe within five working days.</p></details>\
+        <button aria-controls=p>Refunds?</button><div id=p hidden>Yes.</div></main>";
+    const FAITHFUL: &str = "---\ntitle: Help\n---\n\n## Orders\n\nMugs cost €12. Yes, really.\n\n**Do you ship abroad?**\n\n\
+        We ship to most of *Europe* within five working days.\n\nRefunds?\n\nYes.\n";
+
+    /// The tier, and each finding's kind and words.
+    fn compare(page: &str, served: &str) -> (u8, String) {
+        let page = Site::with_html(page).negotiating("/", markdown(served)).report().parity.pages.remove(0);
+        (
+            page.tier,
+            page.findings.iter().map(|finding| format!("{}: {}\n", finding.kind, finding.message)).collect(),
+        )
+    }
+
+    #[test]
+    fn faithful_markdown_is_clean_and_jsx_in_code_is_no_leak() {
+        let code = "<pre>&lt;Button onClick={go} /&gt;</pre><p>Here <code>x</code> is undefined.</p>";
+        let served = format!(
+            "{FAITHFUL}\n```jsx\n<Button onClick={{go}} />\n<Other>{{a.b}}</Other>\n```\n\nHere `<Tag> {{x}}` is undefined. $r_{{i}}$\n"
+        );
+        assert_eq!(compare(&format!("{FAQ}{code}"), &served), (0, String::new()));
+    }
+
+    #[test]
+    fn each_planted_leak_is_named() {
+        for (leak, named) in [
+            ("<FaqSection />", "<FaqSection />"),
+            ("Call {site.phone}", "{site.phone}"),
+            ("By undefined", "undefined"),
+            ("[object Object]", "[object Object]"),
+        ] {
+            let (tier, findings) = compare(FAQ, &format!("{FAITHFUL}\n{leak}\n"));
+            assert!(tier == 2 && findings.starts_with("leak") && findings.contains(named), "{findings}");
+        }
+    }
+
+    #[test]
+    fn each_planted_loss_is_named() {
+        for (cut, named) in [
+            (
+                "We ship to most of *Europe* within five working days.",
+                "The answer to “Do you ship abroad?” is missing: “We ship to most",
+            ),
+            ("\nYes.\n", "The answer to “Refunds?” is missing"),
+            ("**Do you ship abroad?**", "The question “Do you ship abroad?” is missing"),
+            ("## Orders", "The heading “Orders” is missing"),
+        ] {
+            let (tier, findings) = compare(FAQ, &(FAITHFUL.replace(cut, "") + "\n<Leak />"));
+            assert!(tier == 3 && findings.contains(named) && findings.lines().count() == 2, "{findings}");
+        }
+    }
+
+    #[test]
+    fn a_lost_list_shows_in_the_link_count_and_lost_prose_in_the_text() {
+        let cards: String = (0..9).map(|n| format!("<a href=/p{n}>Mug {n}</a> ")).collect();
+        let served = |links: usize| (0..links).map(|n| format!("[Mug {n}](/p{n})\n")).collect::<String>();
+        assert_eq!(compare(&format!("<main>{cards}</main>"), &served(5)).0, 0);
+        assert!(
+            compare(&format!("<main>{cards}</main>"), &served(4))
+                .1
+                .contains("has 9 links, and the Markdown 4")
+        );
+        let prose = "<p>The kiln must cool for a whole day before anyone may open its door.</p>".repeat(5);
+        assert!(
+            compare(&format!("<main><h1>Firing</h1>{prose}</main>"), "# Firing")
+                .1
+                .starts_with("missing-text")
+        );
+    }
+
+    #[test]
+    fn stale_content_is_a_finding_without_a_tier() {
+        let (tier, findings) = compare(
+            FAQ,
+            &(FAITHFUL.replace("€12", "€9") + "\nOur winter sale runs until the very end of January.\n"),
+        );
+        assert!(
+            tier == 0 && findings.contains("the price €9") && findings.contains("winter sale"),
+            "{findings}"
+        );
+    }
+
+    #[test]
+    fn each_mechanism_is_found_and_groups_that_differ_are_named() {
+        let paths = ["/blog/a", "/docs/a/", "/shop/a", "/help/a"];
+        let links: String = paths.iter().map(|path| format!("<a href={path}>Go</a>")).collect();
+        let site = paths.iter().fold(Site::with_html(&format!("<nav>{links}</nav>")), |site, path| {
+            site.file(path, html("<p>Hi"))
+        });
+        let parity =
+            site.negotiating("/blog/a", markdown("Hi"))
+                .file("/docs/a.md", markdown("Hi"))
+                .file("/shop/a?format=markdown", markdown("Hi"))
+                .on("/help/a", |request, _| {
+                    if request.headers["accept"] == "text/plain" { text("Hi") } else { html("<p>Hi") }
+                })
+                .report()
+                .parity;
+        assert_eq!(
+            parity.mechanisms,
+            ["Accept: text/markdown", "Accept: text/plain", "a .md URL", "?format=markdown"]
+        );
+        assert_eq!(parity.verdict, "Markdown is served on 4 of 5 pages, and matches the HTML.");
+        assert_eq!((parity.pages[0].tier, parity.groups.len(), parity.groups[0].with_markdown), (1, 5, 0));
+    }
+}

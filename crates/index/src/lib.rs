@@ -6,6 +6,7 @@ mod likeness;
 mod publicity;
 mod publish;
 pub mod reading;
+pub mod search;
 mod snapshot;
 mod store;
 
@@ -60,6 +61,7 @@ pub struct Index {
     snapshot: Arc<ArcSwap<Snapshot>>,
     commands: mpsc::Sender<Command>,
     database: PathBuf,
+    pub library: search::Library,
 }
 
 impl Index {
@@ -73,7 +75,9 @@ impl Index {
         let folder =
             store::Folder::claim(state_dir, scope.site.public_url.as_ref().unwrap_or(&scope.site.origin))?;
         let (commands, inbox) = mpsc::channel(MAX_WAITING_COMMANDS);
-        let index = Self { snapshot: Arc::default(), commands, database: folder.database() };
+        let (snapshot, database) = (Arc::<ArcSwap<Snapshot>>::default(), folder.database());
+        let library = search::Library::new(snapshot.clone(), commands.clone(), database.clone());
+        let index = Self { snapshot, commands, database, library };
         let crawler = Crawler::open(folder, scope, client, observer, index.snapshot.clone(), inbox)?;
         Ok((index, crawler))
     }

@@ -33,6 +33,7 @@ pub struct Built {
 pub fn build(source: &Source) -> Result<Built> {
     let Source { scope, store, notes, .. } = *source;
     let settings = &scope.site;
+    store.index_new_copies()?;
     let mut counts = store.count_by_state()?;
     let verified = counts.remove("verified").unwrap_or(0);
     let queued = counts.remove("queued").unwrap_or(0);
@@ -41,6 +42,7 @@ pub fn build(source: &Source) -> Result<Built> {
 
     let public =
         stored.iter().map(|page| (page.target.as_str().into(), page.facts.declares_canonical)).collect();
+    let catalog = crate::search::Catalog::of(&stored);
     let parts: Vec<Part> =
         stored.iter().map(|page| Part { id: page.id, hash: page.hash, size: page.size }).collect();
     let pages: Vec<Page> = stored.into_iter().map(listed_page).collect();
@@ -96,6 +98,7 @@ pub fn build(source: &Source) -> Result<Built> {
     let snapshot = Snapshot {
         ready: notes.first_crawl_ended,
         pages: public,
+        catalog,
         origin_sitemaps: notes.sitemaps.keys().cloned().collect(),
         robots: crate::Robots {
             additions: Additions {

@@ -43,6 +43,7 @@ pub struct Snapshot {
     pub ready: bool,
     /// The public pages, each with whether it declares a usable canonical.
     pub(crate) pages: HashMap<Box<str>, bool>,
+    pub(crate) catalog: crate::search::Catalog,
     pub(crate) files: HashMap<String, Arc<File>>,
     pub(crate) origin_sitemaps: HashSet<String>,
     pub full_text: Option<Arc<FullText>>,

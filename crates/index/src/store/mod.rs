@@ -3,6 +3,7 @@
 mod folder;
 mod notes;
 mod pages;
+mod text;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;

@@ -151,7 +151,7 @@ impl Store {
              ON CONFLICT (id) DO UPDATE SET markdown = excluded.markdown WHERE markdown <> excluded.markdown",
             params![id, copy.markdown],
         )?;
-        Ok(())
+        self.index_full_batch()
     }
 
     pub fn withhold(&self, id: i64, reason: Withheld) -> Result<()> {

@@ -40,3 +40,23 @@ CREATE TABLE notes (
     id   INTEGER PRIMARY KEY CHECK (id = 1),
     json TEXT NOT NULL
 ) STRICT;
+
+-- Each copy's tokens, under its page's id. `search/postings.rs` says what they are.
+CREATE VIRTUAL TABLE search USING fts5 (
+    tokens, tokenize = 'ascii', detail = 'none', content = '', contentless_delete = 1
+);
+
+-- The copies whose tokens are yet to be written. Triggers fill it, so whoever writes a copy need not.
+CREATE TABLE unindexed (id INTEGER PRIMARY KEY) STRICT;
+
+CREATE TRIGGER copy_added AFTER INSERT ON bodies BEGIN
+    INSERT INTO unindexed VALUES (new.id) ON CONFLICT DO NOTHING;
+END;
+
+CREATE TRIGGER copy_changed AFTER UPDATE OF hash ON pages WHEN new.hash <> old.hash BEGIN
+    INSERT INTO unindexed VALUES (new.id) ON CONFLICT DO NOTHING;
+END;
+
+CREATE TRIGGER copy_removed AFTER DELETE ON bodies BEGIN
+    DELETE FROM search WHERE rowid = old.id;
+END;

@@ -1,0 +1,137 @@
+//! Crawls a folder of HTML with the real crawler, then asks its index each question of a file.
+//!
+//!     agentedge-search-bench FOLDER QUESTIONS STATE_DIR [PAGES]
+//!
+//! A line of QUESTIONS is a question, then a tab and the right pages if they are known. With PAGES, the
+//! folder is served twice and crawled to that many pages. A second run with the same STATE_DIR skips the crawl.
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use agentedge_config::{Site, SiteUrls};
+use agentedge_fetch::{Fetch, Request, Response};
+use agentedge_index::{Index, Observer, Scope};
+use bytes::Bytes;
+use http::{HeaderValue, StatusCode, header};
+
+const COPIES: [&str; 2] = ["/first/", "/second/"];
+const ROUNDS: usize = 5;
+const HITS: usize = 10;
+const LONGEST_CRAWL: Duration = Duration::from_secs(3600);
+
+type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
+
+struct Folder(PathBuf);
+
+#[async_trait::async_trait]
+impl Fetch for Folder {
+    async fn send(
+        &self,
+        request: &Request,
+        _: Option<Bytes>,
+    ) -> std::result::Result<Response, agentedge_fetch::Error> {
+        let target = request.target.as_str();
+        let name = COPIES
+            .iter()
+            .find_map(|copy| target.strip_prefix(copy))
+            .unwrap_or(target.trim_start_matches('/'));
+        let path = self.0.join(name);
+        let path = if target.ends_with('/') { path.join("index.html") } else { path };
+        let page =
+            std::fs::read(&path).ok().filter(|_| path.extension().is_some_and(|ending| ending == "html"));
+        Ok(Response {
+            status: if page.is_some() { StatusCode::OK } else { StatusCode::NOT_FOUND },
+            headers: [(header::CONTENT_TYPE, HeaderValue::from_static("text/html"))].into_iter().collect(),
+            body: Box::new(Bytes::from(page.unwrap_or_default())),
+        })
+    }
+}
+
+struct Unobserved;
+
+impl Observer for Unobserved {
+    fn fetched(&self, _: &'static str) {}
+    fn outdated(&self, _: &str) {}
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let [folder, questions, state, pages @ ..] = &arguments[..] else {
+        return Err("usage: agentedge-search-bench FOLDER QUESTIONS STATE_DIR [PAGES]".into());
+    };
+    let questions = std::fs::read_to_string(questions)?;
+    let questions = questions.lines().filter(|line| !line.starts_with('#'));
+    let questions: Vec<_> = questions.map(|line| line.split_once('\t').unwrap_or((line, ""))).collect();
+    let index =
+        crawl(folder.into(), state.as_ref(), pages.first().map(|pages| pages.parse()).transpose()?).await?;
+    report_ranks(&index, &questions).await?;
+    report_times(&index, &questions).await
+}
+
+async fn crawl(folder: PathBuf, state: &Path, pages: Option<usize>) -> Result<Index> {
+    let mut site = Site::new("http://origin.invalid".parse()?);
+    (site.crawl.requests_per_second, site.crawl.refresh) = (1e6, 24 * LONGEST_CRAWL);
+    site.crawl.max_pages = pages.unwrap_or(100_000);
+    if pages.is_some() {
+        site.crawl.start = COPIES.map(str::to_owned).into();
+    }
+    let scope =
+        Scope { urls: SiteUrls::new(&site, ([127, 0, 0, 1], 8080).into()), site, page_size: 64 << 20 };
+    let started = Instant::now();
+    let (index, crawler) = Index::open(state, scope.into(), Arc::new(Folder(folder)), Arc::new(Unobserved))?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    std::thread::spawn(move || runtime.block_on(crawler.run()));
+    while !index.snapshot().ready {
+        if started.elapsed() > LONGEST_CRAWL {
+            return Err("the crawl did not end within an hour".into());
+        }
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
+    println!("{} pages, ready after {:.1?}", index.snapshot().page_count(), started.elapsed());
+    Ok(index)
+}
+
+async fn report_ranks(index: &Index, questions: &[(&str, &str)]) -> Result {
+    let mut ranks = Vec::new();
+    for (question, right) in questions.iter().filter(|(_, right)| !right.is_empty()) {
+        let hits = index.library.search(question, HITS).await?;
+        let targets: Vec<&str> = hits.iter().map(|hit| hit.about.target.as_str()).collect();
+        let rank = targets.iter().position(|target| right.split(' ').any(|page| page == *target));
+        if rank.is_none_or(|rank| rank >= 3) {
+            println!("missed: {question}\n    got {}", targets[..targets.len().min(3)].join(" "));
+        }
+        ranks.push(rank);
+    }
+    for top in [1, 3, HITS].into_iter().filter(|_| !ranks.is_empty()) {
+        println!(
+            "top {top}: {} of {}",
+            ranks.iter().flatten().filter(|rank| **rank < top).count(),
+            ranks.len()
+        );
+    }
+    Ok(())
+}
+
+async fn report_times(index: &Index, questions: &[(&str, &str)]) -> Result {
+    let mut times = Vec::new();
+    for (question, _) in questions.repeat(ROUNDS) {
+        let started = Instant::now();
+        index.library.search(question, HITS).await?;
+        times.push(started.elapsed());
+    }
+    times.sort();
+    let at = |percent: usize| {
+        times.get((times.len() * percent).div_ceil(100).saturating_sub(1)).ok_or("no questions")
+    };
+    println!(
+        "{} searches: median {:.1?}, 95th percentile {:.1?}, slowest {:.1?}",
+        times.len(),
+        at(50)?,
+        at(95)?,
+        at(100)?
+    );
+    Ok(())
+}

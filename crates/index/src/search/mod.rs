@@ -1,0 +1,169 @@
+//! Searching, listing and reading the public pages, away from the threads that carry traffic.
+
+mod catalog;
+mod outline;
+mod passage;
+mod postings;
+mod question;
+mod rank;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use arc_swap::ArcSwap;
+use jiff::Timestamp;
+use tokio::sync::{Semaphore, mpsc};
+
+pub(crate) use self::catalog::Catalog;
+pub use self::outline::{Section, sections, slug};
+pub(crate) use self::postings::Indexer;
+use crate::store::{self, Facts, Store};
+use crate::{Command, Snapshot};
+
+/// Reads take at most half of the cores, and this many at most, for each site.
+const MAX_READERS: usize = 8;
+/// How long a read may take, its wait for a turn included.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error("too many requests are being worked on; try again shortly")]
+    Busy,
+    #[error("the page store cannot be read just now; try again shortly")]
+    Store(#[from] store::Error),
+}
+
+/// What a list says of a page. Its text is plain.
+#[derive(Clone, Debug)]
+pub struct About {
+    pub target: String,
+    pub title: String,
+    pub description: Option<String>,
+    pub language: Option<String>,
+    pub last_updated: Option<Timestamp>,
+}
+
+impl About {
+    pub(crate) fn new(target: &str, facts: Facts) -> Self {
+        Self {
+            target: target.to_owned(),
+            title: facts.title.or(facts.heading).unwrap_or_else(|| target.to_owned()),
+            description: facts.description,
+            language: facts.language,
+            last_updated: facts.modified_at.and_then(|time| Timestamp::from_millisecond(time).ok()),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Page {
+    pub about: About,
+    pub markdown: String,
+}
+
+#[derive(Debug)]
+pub struct Hit {
+    pub about: About,
+    /// The id and heading of the section that fits best.
+    pub section: Option<(String, String)>,
+    /// The best of that section, as plain text.
+    pub passage: String,
+    /// A few lines of the passage.
+    pub snippet: String,
+}
+
+#[derive(Debug)]
+pub struct Listing {
+    pub pages: Vec<About>,
+    /// How many pages match, on all of the list's parts.
+    pub total: usize,
+}
+
+/// A site's public pages. It shows a page only while both the snapshot and the store hold it as public.
+#[derive(Clone)]
+pub struct Library {
+    snapshot: Arc<ArcSwap<Snapshot>>,
+    commands: mpsc::Sender<Command>,
+    database: PathBuf,
+    readers: Arc<Semaphore>,
+}
+
+impl Library {
+    pub(crate) fn new(
+        snapshot: Arc<ArcSwap<Snapshot>>,
+        commands: mpsc::Sender<Command>,
+        database: PathBuf,
+    ) -> Self {
+        let readers =
+            std::thread::available_parallelism().map_or(1, |cores| cores.get() / 2).clamp(1, MAX_READERS);
+        Self { snapshot, commands, database, readers: Arc::new(Semaphore::new(readers)) }
+    }
+
+    pub fn snapshot(&self) -> Arc<Snapshot> {
+        self.snapshot.load_full()
+    }
+
+    /// The pages that fit a question in plain words, the best first.
+    pub async fn search(&self, question: &str, limit: usize) -> Result<Vec<Hit>, ReadError> {
+        let question = question.to_owned();
+        self.read(move |store, index, deadline| {
+            rank::search(store, &index.catalog, &question, limit, deadline)
+        })
+        .await
+    }
+
+    /// Hands a public page to `work`, which may take its time over a large one.
+    pub async fn with_page<T: Send + 'static>(
+        &self,
+        target: &str,
+        work: impl FnOnce(Page) -> T + Send + 'static,
+    ) -> Result<Option<T>, ReadError> {
+        let target = target.to_owned();
+        self.read(move |store, index, _| {
+            Ok(if index.is_public(&target) { store.page(&target)?.map(work) } else { None })
+        })
+        .await
+    }
+
+    /// A part of the list of pages whose targets start with `prefix`, in the site's order.
+    pub async fn list(&self, prefix: &str, skip: usize, count: usize) -> Result<Listing, ReadError> {
+        let prefix = prefix.to_owned();
+        self.read(move |store, index, _| {
+            let matching = || index.catalog.entries.iter().filter(|entry| entry.target.starts_with(&prefix));
+            let pages =
+                matching().skip(skip).take(count).filter_map(|entry| store.about(&entry.target).transpose());
+            Ok(Listing { pages: pages.collect::<store::Result<_>>()?, total: matching().count() })
+        })
+        .await
+    }
+
+    async fn read<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Store, &Snapshot, Instant) -> Result<T, ReadError> + Send + 'static,
+    ) -> Result<T, ReadError> {
+        let deadline = Instant::now() + PATIENCE;
+        let reading = async {
+            let turn = self.readers.clone().acquire_owned().await.map_err(|_| ReadError::Busy)?;
+            let (snapshot, database) = (self.snapshot(), self.database.clone());
+            let task = tokio::task::spawn_blocking(move || {
+                // The turn ends with the work, even if the client has left by then.
+                let _turn = turn;
+                // A kept connection would go on reading a damaged store after it was set aside.
+                work(&Store::open_for_reading(&database)?, &snapshot, deadline)
+            });
+            task.await.map_err(|_| ReadError::Busy)?
+        };
+        let result = tokio::time::timeout_at(deadline.into(), reading).await.unwrap_or(Err(ReadError::Busy));
+        if let Err(ReadError::Store(cause)) = &result {
+            tracing::error!("the pages cannot be read: {cause}");
+            if cause.is_damage() {
+                let _ = self.commands.try_send(Command::CheckStore);
+            }
+        }
+        result
+    }
+}

@@ -1,0 +1,138 @@
+//! The sections and passages of a page's Markdown. No I/O.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use pulldown_cmark::{Event, Options, Parser, TagEnd};
+
+/// A passage ends at the first gap between blocks after this many bytes, or at a line after three times as many.
+const PASSAGE_BYTES: usize = 600;
+const MAX_SECTION_ID_CHARS: usize = 80;
+
+/// A heading with what stands under it, its subsections included.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Section {
+    /// The heading's words joined by hyphens, and numbered when they repeat.
+    pub id: String,
+    pub heading: String,
+    pub level: usize,
+    pub bytes: Range<usize>,
+}
+
+pub struct Line<'t> {
+    pub start: usize,
+    pub text: &'t str,
+    /// A heading's level.
+    pub level: Option<usize>,
+    pub is_code: bool,
+}
+
+pub fn lines(markdown: &str) -> impl Iterator<Item = Line<'_>> {
+    let (mut end, mut fence) = (0, 0);
+    markdown.split_inclusive('\n').map(move |text| {
+        end += text.len();
+        let inner = text.trim_start_matches([' ', '>', '-']);
+        let ticks = inner.bytes().take_while(|byte| *byte == b'`').count();
+        let was_code = fence > 0;
+        if was_code && ticks >= fence && inner[ticks..].trim().is_empty() {
+            fence = 0;
+        } else if !was_code && ticks >= 3 && !inner[ticks..].contains('`') {
+            fence = ticks;
+        }
+        let is_code = was_code || fence > 0;
+        let hashes = text.bytes().take_while(|byte| *byte == b'#').count();
+        let is_heading = !is_code && (1..=6).contains(&hashes) && text[hashes..].starts_with(' ');
+        Line { start: end - text.len(), text, level: is_heading.then_some(hashes), is_code }
+    })
+}
+
+impl<'t> Line<'t> {
+    /// The line in pieces, without the addresses of its links.
+    pub fn prose(&self) -> impl Iterator<Item = &'t str> + use<'t> {
+        let (mut rest, is_code) = (Some(self.text), self.is_code);
+        std::iter::from_fn(move || {
+            let text = rest.take()?;
+            let bytes = text.as_bytes();
+            let mut openings = memchr::memchr_iter(b']', bytes).filter(|at| bytes.get(at + 1) == Some(&b'('));
+            let Some(opening) = openings.next().filter(|_| !is_code) else { return Some(text) };
+            rest = memchr::memchr(b')', &bytes[opening..]).map(|length| &text[opening + length..]);
+            Some(&text[..opening])
+        })
+    }
+
+    /// Whether a passage that began at `start` ends before this line.
+    pub fn ends_passage(&self, start: usize) -> bool {
+        let is_gap = !self.is_code && self.text.trim().is_empty();
+        self.level.is_some() || self.start - start > PASSAGE_BYTES * if is_gap { 1 } else { 3 }
+    }
+}
+
+pub fn sections(markdown: &str) -> Vec<Section> {
+    let mut sections: Vec<Section> = Vec::new();
+    let mut open: Vec<usize> = Vec::new();
+    let mut repeats: HashMap<String, usize> = HashMap::new();
+    for line in lines(markdown) {
+        let Some(level) = line.level else { continue };
+        while let Some(ended) = open.pop_if(|last| sections[*last].level >= level) {
+            sections[ended].bytes.end = line.start;
+        }
+        let heading = plain(line.text);
+        let mut id = slug(&heading);
+        let count = repeats.entry(id.clone()).or_default();
+        *count += 1;
+        if *count > 1 {
+            // No slug has two hyphens in a row, so this is no other section's id.
+            id = format!("{id}--{count}");
+        }
+        open.push(sections.len());
+        sections.push(Section { id, heading, level, bytes: line.start..markdown.len() });
+    }
+    sections
+}
+
+pub fn slug(heading: &str) -> String {
+    let words: Vec<&str> =
+        heading.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let slug: String = words.join("-").to_lowercase().chars().take(MAX_SECTION_ID_CHARS).collect();
+    if slug.is_empty() { "section".to_owned() } else { slug.trim_end_matches('-').to_owned() }
+}
+
+/// What Markdown says, on one line.
+pub fn plain(markdown: &str) -> String {
+    let mut text = String::new();
+    for event in Parser::new_ext(markdown, Options::ENABLE_TABLES) {
+        match event {
+            Event::Text(words) | Event::Code(words) | Event::Html(words) => text.push_str(&words),
+            Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link) => {}
+            // Two cells must not read as one number.
+            Event::End(TagEnd::TableCell) => text.push_str(" | "),
+            Event::End(_) | Event::SoftBreak | Event::HardBreak | Event::InlineHtml(_) => text.push(' '),
+            Event::Start(pulldown_cmark::Tag::Item) => text.push(' '),
+            _ => {}
+        }
+    }
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_section_runs_to_the_next_heading_of_its_level_outside_code() {
+        let page = "# [Top](https://a.example/)\n\n## Use `it`\n\n````sh\n# comment\n```\n````\n\n### Deep\n\n## Use it\n\nEnd";
+        let found = sections(page);
+        let ids: Vec<_> = found.iter().map(|section| section.id.as_str()).collect();
+        assert_eq!(ids, ["top", "use-it", "deep", "use-it--2"]);
+        assert!(page[found[1].bytes.clone()].ends_with("### Deep\n\n"));
+        assert_eq!(&page[found[3].bytes.clone()], "## Use it\n\nEnd");
+    }
+
+    #[test]
+    fn addresses_are_no_part_of_the_prose() {
+        let prose: String =
+            lines("See [a](https://x.example/b) and c[0].").flat_map(|line| line.prose()).collect();
+        assert_eq!(prose, "See [a) and c[0].");
+        assert_eq!(plain("**A** [b](/c)\\_d\n\n| 1 | 2 |\n|---|---|\n"), "A b_d 1 | 2 |");
+    }
+}

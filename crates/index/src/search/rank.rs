@@ -1,0 +1,122 @@
+//! Ranking in two steps: BM25 over whole pages from the full-text table, then the best passage of the leaders.
+
+use std::time::Instant;
+
+use super::catalog::Catalog;
+use super::outline::{self, Section};
+use super::passage::{Matcher, Passage};
+use super::postings::Place;
+use super::question::{self, Term};
+use super::words::Language;
+use super::{Hit, Page, ReadError};
+use crate::store::Store;
+
+/// BM25's usual constants: how soon repeats stop counting, and how much a long page is discounted.
+const SATURATION: f32 = 1.2;
+const LENGTH_DISCOUNT: f32 = 0.75;
+/// What a term in the title adds, as a share of its weight.
+const IN_TITLE: f32 = 0.8;
+const TITLE_SHARE: f32 = 1.0;
+const PASSAGE_SHARE: f32 = 1.5;
+/// How many pages beyond those asked for get a closer look.
+const EXTRA_CANDIDATES: usize = 14;
+/// How much text one search reads. Once it is spent, a page is judged by its start.
+const READ_BYTES: usize = 3 << 20;
+const LEAST_PAGE_BYTES: usize = 64 << 10;
+const MAX_PASSAGE_BYTES: usize = 1200;
+
+struct Candidate {
+    page: Page,
+    passage: Passage,
+    score: f32,
+}
+
+pub fn search(
+    store: &Store,
+    catalog: &Catalog,
+    question: &str,
+    limit: usize,
+    deadline: Instant,
+) -> Result<Vec<Hit>, ReadError> {
+    let in_time = || if Instant::now() < deadline { Ok(()) } else { Err(ReadError::Busy) };
+    let terms = question::terms(question, &catalog.languages);
+    let mut scores = vec![0.0; catalog.entries.len()];
+    let mut weights = Vec::new();
+    for term in &terms {
+        in_time()?;
+        weights.push(if term.is_filler { 0.0 } else { add_term(store, catalog, term, &mut scores)? });
+    }
+
+    let mut matcher = Matcher::new(&terms, &weights);
+    let mut candidates = Vec::new();
+    let mut budget = READ_BYTES;
+    for (position, score) in leaders(scores, limit + EXTRA_CANDIDATES) {
+        in_time()?;
+        if budget == 0 && candidates.len() >= limit {
+            break;
+        }
+        // A page that was withdrawn since the snapshot has no text.
+        let Some(mut page) = store.page(&catalog.entries[position].target)? else { continue };
+        page.markdown.truncate(page.markdown.floor_char_boundary(budget.max(LEAST_PAGE_BYTES)));
+        page.markdown.shrink_to_fit();
+        budget = budget.saturating_sub(page.markdown.len());
+        matcher.read_as(Language::of(page.about.language.as_deref()));
+        let passage = matcher.best_passage(&page.markdown);
+        let score =
+            score + PASSAGE_SHARE * passage.score + TITLE_SHARE * matcher.title_score(&page.about.title);
+        candidates.push(Candidate { page, passage, score });
+    }
+    candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
+    Ok(candidates.into_iter().take(limit).map(|candidate| hit(candidate, &mut matcher)).collect())
+}
+
+/// Adds a term's part to each page's score, and gives its weight: the rarer among the public pages, the higher.
+fn add_term(store: &Store, catalog: &Catalog, term: &Term, scores: &mut [f32]) -> Result<f32, ReadError> {
+    let mut parts = vec![0.0; scores.len()];
+    for place in Place::all() {
+        for stem in &term.stems {
+            for position in
+                store.pages_with(&place.token(stem))?.into_iter().filter_map(|id| catalog.position(id))
+            {
+                parts[position] += match place {
+                    Place::Title => IN_TITLE,
+                    Place::Text(level) => {
+                        let count = (f32::from(1u16 << level) * 0.75).max(1.0 + f32::from(level));
+                        let length = catalog.entries[position].size as f32 / catalog.mean_size;
+                        let half = SATURATION * (1.0 - LENGTH_DISCOUNT + LENGTH_DISCOUNT * length);
+                        count * (SATURATION + 1.0) / (count + half)
+                    }
+                };
+            }
+        }
+    }
+    let with_term = parts.iter().filter(|part| **part > 0.0).count() as f32;
+    let weight = (1.0 + (scores.len() as f32 - with_term + 0.5) / (with_term + 0.5)).ln();
+    scores.iter_mut().zip(parts).for_each(|(score, part)| *score += weight * part);
+    Ok(weight)
+}
+
+/// The positions and scores of the best pages. The site's order settles a tie.
+fn leaders(scores: Vec<f32>, count: usize) -> Vec<(usize, f32)> {
+    let best_first = |a: &(usize, f32), b: &(usize, f32)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
+    let mut found: Vec<_> = scores.into_iter().enumerate().filter(|(_, score)| *score > 0.0).collect();
+    if found.len() > count {
+        found.select_nth_unstable_by(count, best_first);
+        found.truncate(count);
+    }
+    found.sort_by(best_first);
+    found
+}
+
+fn hit(Candidate { page, passage, .. }: Candidate, matcher: &mut Matcher) -> Hit {
+    let fence = if passage.starts_in_code { "```\n" } else { "" };
+    let text = outline::plain(&[fence, &page.markdown[passage.bytes.clone()]].concat());
+    let section: Option<Section> = outline::sections(&page.markdown[..passage.bytes.start]).pop();
+    matcher.read_as(Language::of(page.about.language.as_deref()));
+    Hit {
+        snippet: matcher.snippet(&text),
+        passage: matcher.excerpt(&text, MAX_PASSAGE_BYTES),
+        section: section.map(|section| (section.id, section.heading)),
+        about: page.about,
+    }
+}

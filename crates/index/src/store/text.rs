@@ -1,0 +1,60 @@
+//! The full-text table, and the reading of single pages.
+
+use rusqlite::{OptionalExtension, params};
+
+use super::{Result, Store};
+use crate::search::{About, Indexer, Page};
+
+/// FTS5 writes a segment at each commit, so one page at a time would be slow.
+const BATCH_PAGES: u32 = 256;
+
+impl Store {
+    pub(super) fn index_full_batch(&self) -> Result<()> {
+        let mut count = self.0.prepare_cached("SELECT count(*) FROM unindexed")?;
+        if count.query_row([], |row| row.get::<_, u32>(0))? < BATCH_PAGES {
+            Ok(())
+        } else {
+            self.index_new_copies()
+        }
+    }
+
+    /// Makes every stored copy searchable, inside a transaction or outside one.
+    pub fn index_new_copies(&self) -> Result<()> {
+        self.0.execute_batch("SAVEPOINT indexing")?;
+        let mut waiting = self.0.prepare_cached(
+            "SELECT id, target, facts, markdown FROM unindexed CROSS JOIN pages USING (id) CROSS JOIN bodies USING (id)
+             WHERE state = 'verified' ORDER BY unindexed.id",
+        )?;
+        let mut insert = self.0.prepare_cached("REPLACE INTO search (rowid, tokens) VALUES (?, ?)")?;
+        let (mut rows, mut indexer) = (waiting.query([])?, Indexer::default());
+        while let Some(row) = rows.next()? {
+            let text = |column| Ok::<_, rusqlite::Error>(row.get_ref(column)?.as_str()?);
+            let tokens = indexer.tokens(text(1)?, &serde_json::from_str(text(2)?)?, text(3)?);
+            insert.execute(params![row.get::<_, i64>(0)?, tokens])?;
+        }
+        Ok(self.0.execute_batch("DELETE FROM unindexed WHERE id > 0; RELEASE indexing")?)
+    }
+
+    /// The ids of the pages that have a token.
+    pub fn pages_with(&self, token: &str) -> Result<Vec<i64>> {
+        let mut query = self.0.prepare_cached("SELECT rowid FROM search WHERE search MATCH ?")?;
+        Ok(query.query_map([token], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    pub fn about(&self, target: &str) -> Result<Option<About>> {
+        let mut query =
+            self.0.prepare_cached("SELECT facts FROM pages WHERE target = ? AND state = 'verified'")?;
+        let facts: Option<String> = query.query_row([target], |row| row.get(0)).optional()?;
+        facts.map(|facts| Ok(About::new(target, serde_json::from_str(&facts)?))).transpose()
+    }
+
+    pub fn page(&self, target: &str) -> Result<Option<Page>> {
+        let mut query = self.0.prepare_cached(
+            "SELECT facts, markdown FROM pages JOIN bodies USING (id) WHERE target = ? AND state = 'verified'",
+        )?;
+        let found =
+            query.query_row([target], |row| Ok((row.get::<_, String>(0)?, row.get(1)?))).optional()?;
+        let Some((facts, markdown)) = found else { return Ok(None) };
+        Ok(Some(Page { about: About::new(target, serde_json::from_str(&facts)?), markdown }))
+    }
+}

@@ -1,9 +1,11 @@
 //! Known crawlers, recognised by User-Agent. Anyone can send these names: this is a claim, not proof.
 
-use std::sync::LazyLock;
+use std::fmt;
+use std::sync::{Arc, LazyLock};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use serde::Deserialize;
+use url::Url;
 
 /// What a crawler fetches pages for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
@@ -21,6 +23,19 @@ pub enum Class {
     Other,
 }
 
+impl Class {
+    /// As it is written in settings.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::AiTrain => "ai_train",
+            Self::AiSearch => "ai_search",
+            Self::AiUser => "ai_user",
+            Self::SearchEngine => "search_engine",
+            Self::Other => "other",
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Crawler {
@@ -29,10 +44,26 @@ pub struct Crawler {
     pub vendor: String,
     pub class: Class,
     #[serde(default)]
-    plain_text: bool,
+    pub plain_text: bool,
+    /// The vendor's list of its addresses.
+    pub addresses: Option<Url>,
+    /// Where the reverse DNS names of its addresses lie.
+    #[serde(default)]
+    pub domains: Vec<String>,
+    /// What it sends in `Signature-Agent`.
+    pub signature_agent: Option<Url>,
+    /// It also runs on its users' machines, so a strange address proves nothing.
+    #[serde(default)]
+    pub any_address: bool,
 }
 
 impl Crawler {
+    /// A crawler that offers no proof of itself.
+    pub fn new(token: String, vendor: String, class: Class) -> Self {
+        let (plain_text, addresses, domains, signature_agent, any_address) = Default::default();
+        Self { token, vendor, class, plain_text, addresses, domains, signature_agent, any_address }
+    }
+
     /// Whether it is better served with Markdown when it states no preference.
     pub fn reads_markdown(&self) -> bool {
         matches!(self.class, Class::AiTrain | Class::AiSearch | Class::AiUser)
@@ -44,36 +75,77 @@ impl Crawler {
     }
 }
 
+/// Crawlers, with what it takes to find their tokens quickly.
+pub struct List {
+    crawlers: Vec<Crawler>,
+    tokens: AhoCorasick,
+}
+
+impl List {
+    /// `None` if the tokens are too many or too long to search for.
+    pub fn new(crawlers: Vec<Crawler>) -> Option<Self> {
+        let tokens = AhoCorasick::builder()
+            .ascii_case_insensitive(true)
+            .match_kind(MatchKind::LeftmostLongest)
+            .build(crawlers.iter().map(|crawler| &crawler.token));
+        Some(Self { tokens: tokens.ok()?, crawlers })
+    }
+
+    pub fn built_in() -> &'static Arc<Self> {
+        &BUILT_IN
+    }
+
+    pub fn all(&self) -> &[Crawler] {
+        &self.crawlers
+    }
+
+    /// Where in the list the first crawler is that a User-Agent names as a whole word, in any case.
+    pub fn position(&self, user_agent: &[u8]) -> Option<usize> {
+        let is_word =
+            |at: Option<usize>| at.and_then(|at| user_agent.get(at)).is_some_and(u8::is_ascii_alphanumeric);
+        self.tokens
+            .find_iter(user_agent)
+            .find(|found| !is_word(found.start().checked_sub(1)) && !is_word(Some(found.end())))
+            .map(|found| found.pattern().as_usize())
+    }
+
+    pub fn identify(&self, user_agent: &str) -> Option<&Crawler> {
+        self.crawlers.get(self.position(user_agent.as_bytes())?)
+    }
+}
+
+impl fmt::Debug for List {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.crawlers.fmt(f)
+    }
+}
+
 #[derive(Deserialize)]
 struct DataFile {
     crawlers: Vec<Crawler>,
+    robots_only: Vec<Crawler>,
 }
 
-static CRAWLERS: LazyLock<DataFile> = LazyLock::new(|| {
+static DATA: LazyLock<DataFile> = LazyLock::new(|| {
     toml::from_str(include_str!("../data/crawlers.toml"))
         .expect("the embedded list is valid, as its test shows")
 });
 
-static TOKENS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    AhoCorasick::builder()
-        .ascii_case_insensitive(true)
-        .match_kind(MatchKind::LeftmostLongest)
-        .build(all().iter().map(|crawler| &crawler.token))
-        .expect("a few dozen short tokens fit the automaton")
+static BUILT_IN: LazyLock<Arc<List>> = LazyLock::new(|| {
+    Arc::new(List::new(DATA.crawlers.clone()).expect("a few dozen short tokens fit the automaton"))
 });
 
-/// Every known crawler.
+/// Every built-in crawler.
 pub fn all() -> &'static [Crawler] {
-    &CRAWLERS.crawlers
+    BUILT_IN.all()
 }
 
-/// The first known crawler that a User-Agent names as a whole word, in any case.
+/// The names that only robots.txt knows, such as `Google-Extended`.
+pub fn robots_only() -> &'static [Crawler] {
+    &DATA.robots_only
+}
+
+/// The first built-in crawler that a User-Agent names.
 pub fn identify(user_agent: &str) -> Option<&'static Crawler> {
-    let is_word = |at: Option<usize>| {
-        at.and_then(|at| user_agent.as_bytes().get(at)).is_some_and(u8::is_ascii_alphanumeric)
-    };
-    TOKENS
-        .find_iter(user_agent)
-        .find(|found| !is_word(found.start().checked_sub(1)) && !is_word(Some(found.end())))
-        .and_then(|found| all().get(found.pattern().as_usize()))
+    BUILT_IN.identify(user_agent)
 }

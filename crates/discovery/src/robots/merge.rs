@@ -2,12 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Audience, Robots, TRAINING_TOKEN};
+use super::writer::Writer;
+use super::{Audience, READ_BY_ALL_BYTES, Robots, TRAINING_TOKEN};
 use crate::signals::{Signals, Spelling};
 use crate::{encoding, text};
-
-/// Crawlers may stop reading here, so nothing of ours may push one of the origin's rules past it.
-const READ_BY_ALL_BYTES: usize = 500 * 1024;
 
 /// What to add to the origin's file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -141,42 +139,4 @@ fn training_consent(robots: &Robots) -> Option<Vec<String>> {
     let lines =
         repeated.map(|rule| format!("{}: {}", if rule.allows { "Allow" } else { "Disallow" }, rule.pattern));
     Some(lines.chain(["Allow: /".to_owned()]).collect())
-}
-
-/// Appends lines with the line ending that the origin uses.
-struct Writer {
-    bytes: Vec<u8>,
-    newline: &'static str,
-}
-
-impl Writer {
-    fn like(origin: &[u8]) -> Self {
-        let newline = if memchr::memmem::find(origin, b"\r\n").is_some() { "\r\n" } else { "\n" };
-        Self { bytes: Vec::with_capacity(origin.len()), newline }
-    }
-
-    fn lines(&mut self, lines: &[String]) {
-        for line in lines {
-            self.end_line();
-            self.bytes.extend_from_slice(line.as_bytes());
-            self.bytes.extend_from_slice(self.newline.as_bytes());
-        }
-    }
-
-    fn paragraph(&mut self, lines: &[String]) {
-        if !lines.is_empty()
-            && !self.bytes.is_empty()
-            && !self.bytes.ends_with(self.newline.repeat(2).as_bytes())
-        {
-            self.end_line();
-            self.bytes.extend_from_slice(self.newline.as_bytes());
-        }
-        self.lines(lines);
-    }
-
-    fn end_line(&mut self) {
-        if self.bytes.last().is_some_and(|last| !matches!(last, b'\n' | b'\r')) {
-            self.bytes.extend_from_slice(self.newline.as_bytes());
-        }
-    }
 }

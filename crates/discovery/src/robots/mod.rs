@@ -2,11 +2,14 @@
 
 mod lines;
 mod merge;
+mod restrict;
 mod rule;
+mod writer;
 
 use std::time::Duration;
 
 pub use merge::{Additions, merge};
+pub use restrict::{Restrictions, restrict};
 
 use crate::encoding;
 use crate::signals::{Signals, Spelling};
@@ -15,6 +18,9 @@ use rule::Rule;
 
 /// How much of a file is read. The standard asks for 500 KiB at least.
 pub const MAX_BYTES: usize = 2 * 1024 * 1024;
+
+/// Crawlers may stop reading here, so nothing of ours may push one of the origin's rules past it.
+const READ_BY_ALL_BYTES: usize = 500 * 1024;
 
 /// The name of the group whose rules state a preference about training, and do not control crawling.
 const TRAINING_TOKEN: &str = "__usage_ai-training";
@@ -75,11 +81,7 @@ impl Robots {
     pub fn allows(&self, token: &str, target: &str) -> bool {
         let target = rule::normalise(if target.is_empty() { b"/" } else { target.as_bytes() });
         target == "/robots.txt"
-            || self
-                .rules_naming(self.name_for(token))
-                .filter(|rule| rule.matches(&target))
-                .max_by_key(|rule| (rule.pattern.len(), rule.allows))
-                .is_none_or(|rule| rule.allows)
+            || rule::deciding(self.rules_naming(self.name_for(token)), &target).is_none_or(|rule| rule.allows)
     }
 
     /// The pause between requests that the file asks of this crawler. It may be of any length.
@@ -189,7 +191,7 @@ impl Robots {
     fn add_rule(&mut self, directive: &Directive) {
         self.ends_open &= !directive.is_exact;
         if let Some(group) = self.groups.last_mut().filter(|_| !directive.value.is_empty()) {
-            group.rules.push(Rule::new(directive.field == Field::Allow, directive.value));
+            group.rules.push(Rule::new(directive));
         }
     }
 

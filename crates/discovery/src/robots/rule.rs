@@ -2,18 +2,27 @@
 
 use percent_encoding::percent_encode_byte;
 
+use super::lines::{Directive, Field};
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Rule {
     pub allows: bool,
     /// In normal form, where `*` and a final `$` are the only special characters.
     pub pattern: String,
+    /// The offset just past its line, unless it is misspelt and so not seen by every reader.
+    pub exact_end: Option<usize>,
 }
 
 impl Rule {
-    pub fn new(allows: bool, written: &[u8]) -> Self {
+    pub fn new(directive: &Directive) -> Self {
+        let written = directive.value;
         let (open, anchor) = written.strip_suffix(b"$").map_or((written, ""), |open| (open, "$"));
         let pieces: Vec<String> = open.split(|byte| *byte == b'*').map(normalise).collect();
-        Self { allows, pattern: pieces.join("*") + anchor }
+        Self {
+            allows: directive.field == Field::Allow,
+            pattern: pieces.join("*") + anchor,
+            exact_end: directive.is_exact.then_some(directive.end),
+        }
     }
 
     /// Whether it matches a normalised target. Taking each piece at its first occurrence is always
@@ -40,6 +49,11 @@ impl Rule {
     pub fn covers_everything(&self) -> bool {
         covers_everything(&self.pattern)
     }
+}
+
+/// The rule that decides on a normalised target: the longest that matches, and `Allow` on a tie.
+pub(super) fn deciding<'a>(rules: impl IntoIterator<Item = &'a Rule>, target: &str) -> Option<&'a Rule> {
+    rules.into_iter().filter(|rule| rule.matches(target)).max_by_key(|rule| (rule.pattern.len(), rule.allows))
 }
 
 pub(super) fn covers_everything(pattern: &str) -> bool {

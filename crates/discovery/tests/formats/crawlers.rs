@@ -34,3 +34,17 @@ fn browsers_and_longer_words_are_nobody() {
         assert_eq!(identify(user_agent), None, "{user_agent}");
     }
 }
+
+#[test]
+fn the_vendors_proofs_are_read_over_https() {
+    for crawler in crawlers::all() {
+        let mut urls = crawler.addresses.iter().chain(&crawler.signature_agent);
+        assert!(urls.all(|url| url.scheme() == "https"), "{}", crawler.token);
+    }
+}
+
+#[test]
+fn bytes_that_are_not_text_hide_no_token() {
+    let list = crawlers::List::built_in();
+    assert_eq!(list.all()[list.position(b"\xff GPTBot/1.2").unwrap()].token, "GPTBot");
+}

@@ -12,6 +12,7 @@ mod own_files;
 mod rehost;
 mod robots;
 mod robots_merge;
+mod robots_restrict;
 mod sitemap;
 mod support;
 mod twin;

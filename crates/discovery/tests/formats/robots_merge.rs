@@ -85,7 +85,7 @@ fn a_url_cannot_add_a_line() {
 const TOKENS: [&str; 5] = ["*", "GPTBot", "ClaudeBot", "bingbot", "__usage_ai-training"];
 const TARGETS: [&str; 7] = ["/", "/a", "/a/b", "/ab", "/b.pdf", "/b?x=1", "/c"];
 
-fn random_file(rng: &mut fastrand::Rng) -> String {
+pub fn random_file(rng: &mut fastrand::Rng) -> String {
     let newline = pick(rng, &["\n", "\r\n", "\r"]);
     let patterns = ["", "/", "*", "/*", "/$", "/a", "/a/", "/a/b", "/*.pdf$", "/*?"];
     let others = [
@@ -114,7 +114,7 @@ fn random_file(rng: &mut fastrand::Rng) -> String {
 }
 
 /// The file as a crawler sees it that forgives no misspelling.
-fn read_strictly(file: &str) -> Robots {
+pub fn read_strictly(file: &str) -> Robots {
     let is_exact = |line: &&str| {
         ["user-agent:", "allow:", "disallow:"].iter().any(|key| line.to_lowercase().starts_with(key))
     };

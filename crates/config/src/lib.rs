@@ -1,5 +1,6 @@
 //! The settings of agentedge: the TOML model, defaults and validation.
 
+mod bots;
 mod diagnosis;
 mod exclude;
 mod load;
@@ -7,6 +8,7 @@ mod model;
 mod site_urls;
 mod values;
 
+pub use bots::{BotRule, Bots, OwnProofs, ProofSource, Verify};
 pub use diagnosis::Error;
 pub use exclude::Exclude;
 pub use load::Overrides;

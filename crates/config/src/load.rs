@@ -112,6 +112,9 @@ impl File {
             let mut site = site.into_inner();
             check_addresses(&site, listen).map_err(|message| blame(offset, message))?;
             load_own_files(&mut site, listen, folder, blame)?;
+            site.bots
+                .find_files(|path| from_folder(folder, path))
+                .map_err(|message| blame(offset, message))?;
             sites.push(site);
         }
 

@@ -93,6 +93,8 @@ pub struct Site {
     #[serde(default)]
     pub html: Html,
     #[serde(default)]
+    pub bots: crate::Bots,
+    #[serde(default)]
     pub discovery: Discovery,
     #[serde(default, deserialize_with = "values::security")]
     pub security: Option<Security>,
@@ -119,6 +121,7 @@ impl Site {
             crawl: Crawl::default(),
             signals: Signals::default(),
             html: Html::default(),
+            bots: crate::Bots::default(),
             discovery: Discovery::default(),
             security: None,
             declared_doors: Vec::new(),

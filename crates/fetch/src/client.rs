@@ -42,6 +42,12 @@ impl Origin {
         Self { url: url.clone(), resolver, timeouts }
     }
 
+    /// Connects to `address` and no other, while TLS and `Host` still name the URL's host.
+    pub fn pinned(url: &Url, address: std::net::IpAddr, timeouts: Timeouts) -> Self {
+        let resolver = Resolver::new(&address.to_string(), url.port_or_known_default().unwrap_or(80));
+        Self { resolver, ..Self::new(url, timeouts) }
+    }
+
     /// The host and port, as in a `Host` header.
     pub fn authority(&self) -> &str {
         &self.url[Position::BeforeHost..Position::BeforePath]

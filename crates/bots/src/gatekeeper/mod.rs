@@ -1,0 +1,150 @@
+//! From a request to a name, a verification and a decision.
+
+mod proofs;
+#[cfg(test)]
+mod tests;
+
+use std::net::IpAddr;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use agentedge_config::Bots;
+use agentedge_discovery::crawlers::{Class, List};
+use http::{HeaderMap, header};
+use url::Url;
+
+use self::proofs::Proofs;
+use crate::dns::Dns;
+use crate::download::Web;
+use crate::feed::{Observer, Supply};
+use crate::limiter::Limiter;
+use crate::signature::{self, Message, Signed};
+use crate::{Decision, Error, Verification, Visitor};
+
+/// The name of every signer that is not on the list. Its URL would make metrics grow without bound.
+const UNLISTED: &str = "unlisted";
+
+/// What a request says about its sender, unchecked.
+#[derive(Clone, Copy, Debug)]
+pub struct Claim {
+    /// The position in the list of the crawler that User-Agent names.
+    named: Option<usize>,
+    is_signed: bool,
+}
+
+struct Bot {
+    name: Arc<str>,
+    keys: Option<Url>,
+    /// One for each [`Verification`], so that nobody uses up the rate of a crawler that proves itself.
+    limiters: [Limiter; 3],
+}
+
+/// One site's policy. Dropping it ends all of its background work.
+pub struct Gatekeeper {
+    list: Arc<List>,
+    /// In the order of the list.
+    bots: Vec<Bot>,
+    impostors: Limiter,
+    /// Absent while nothing is verified.
+    proofs: Option<Proofs>,
+}
+
+impl Gatekeeper {
+    /// Needs no runtime, and waits for no other host. Fetched copies are kept in `state_dir/bots`.
+    pub fn open(settings: &Bots, state_dir: &Path, observer: Observer) -> Result<Self, Error> {
+        let dns = Arc::new(Dns::new(settings.verify.resolver));
+        let download = Box::new(Web(dns.clone()));
+        let supply =
+            Supply { download, folder: state_dir.join("bots"), refresh: settings.verify.refresh, observer };
+        Self::with_supply(settings, supply, &dns)
+    }
+
+    fn with_supply(settings: &Bots, supply: Supply, dns: &Dns) -> Result<Self, Error> {
+        let bots = settings.crawlers.all().iter().map(|crawler| Bot {
+            name: crawler.token.as_str().into(),
+            keys: crawler.signature_agent.as_ref().map(signature::keys_url),
+            limiters: [(); 3].map(|()| Limiter::new(settings.rule_for(crawler))),
+        });
+        Ok(Self {
+            list: settings.crawlers.clone(),
+            bots: bots.collect(),
+            impostors: Limiter::new(settings.impostors),
+            proofs: settings.verifies().then(|| Proofs::open(settings, supply, dns)).transpose()?,
+        })
+    }
+
+    /// `None` for a request that claims to be no bot's. Allocates nothing.
+    pub fn claim(&self, headers: &HeaderMap) -> Option<Claim> {
+        let named = headers.get(header::USER_AGENT).and_then(|agent| self.list.position(agent.as_bytes()));
+        let is_signed = signature::is_present(headers);
+        (named.is_some() || is_signed).then_some(Claim { named, is_signed })
+    }
+
+    /// Checks the claim and applies the policy. `client` is absent if a trusted proxy did not give it.
+    pub async fn judge(&self, claim: Claim, message: &Message<'_>, client: Option<IpAddr>) -> Visitor {
+        let (keys, by_signature) = if claim.is_signed {
+            self.check_signature(message).await
+        } else {
+            (None, Verification::Unverifiable)
+        };
+        let signing =
+            keys.as_ref().and_then(|keys| self.bots.iter().position(|bot| bot.keys.as_ref() == Some(keys)));
+        let position = claim.named.or(signing);
+
+        // A good signature vouches for the crawlers of its own vendor, and for no other name.
+        let vendor = |position: Option<usize>| position.map(|position| &self.list.all()[position].vendor);
+        let mut verification = match by_signature {
+            Verification::Verified if vendor(position) != vendor(signing) => Verification::Unverifiable,
+            outcome => outcome,
+        };
+        if verification != Verification::Verified
+            && let (Some(position), Some(proofs), Some(client)) = (position, &self.proofs, client)
+        {
+            match proofs.check_address(position, client).await {
+                // An agent that is known only by its signature need not share the crawler's addresses.
+                Verification::Failed if claim.named.is_none() || self.list.all()[position].any_address => {}
+                by_address => verification = verification.max(by_address),
+            }
+        }
+
+        let bot = position.map(|position| &self.bots[position]);
+        let is_robots = message.target.split('?').next() == Some("/robots.txt");
+        let reads_robots = is_robots && matches!(message.method, "GET" | "HEAD");
+        Visitor {
+            name: bot.map_or_else(|| UNLISTED.into(), |bot| bot.name.clone()),
+            class: position.map_or(Class::Other, |position| self.list.all()[position].class),
+            verification,
+            signer: keys.filter(|_| by_signature == Verification::Verified),
+            decision: if reads_robots { Decision::Allow } else { self.decide(bot, verification) },
+        }
+    }
+
+    /// Gives where the signer's keys are, and whether one of them made the signature.
+    async fn check_signature(&self, message: &Message<'_>) -> (Option<Url>, Verification) {
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs() as i64);
+        let Signed { keys, proof } = Signed::read(message, now);
+        let (proof, directories) = match (proof, &self.proofs) {
+            (Ok(proof), Some(proofs)) => (proof, &proofs.directories),
+            (Ok(_), None) => return (keys, Verification::Unverifiable),
+            (Err(outcome), _) => return (keys, outcome),
+        };
+        let Some(keys) = keys.or_else(|| directories.holder_of(&proof.key_id).cloned()) else {
+            return (None, Verification::Unverifiable);
+        };
+        let outcome = directories.verify(&keys, &proof).await;
+        (Some(keys), outcome)
+    }
+
+    /// An impostor never gets more than the crawler that it names.
+    fn decide(&self, bot: Option<&Bot>, verification: Verification) -> Decision {
+        let own = bot.map_or(&Limiter::Open, |bot| &bot.limiters[verification as usize]);
+        if verification != Verification::Failed || matches!(own, Limiter::Closed) {
+            return own.decide();
+        }
+        match self.impostors.decide() {
+            Decision::Allow => own.decide(),
+            refusal => refusal,
+        }
+    }
+}

@@ -5,6 +5,7 @@ mod diagnosis;
 mod exclude;
 mod load;
 mod model;
+mod services;
 mod site_urls;
 mod values;
 
@@ -15,6 +16,7 @@ pub use load::Overrides;
 pub use model::{
     Cache, Config, Crawl, Discovery, HostHeader, Html, Limits, Markdown, OwnFile, Site, Timeouts,
 };
+pub use services::ServiceSettings;
 pub use site_urls::{SiteUrls, is_loopback_host, target};
 pub use values::{ListenAddress, parse_site_url};
 

@@ -111,6 +111,7 @@ impl File {
             let offset = site.span().start;
             let mut site = site.into_inner();
             check_addresses(&site, listen).map_err(|message| blame(offset, message))?;
+            site.check_services().map_err(|message| blame(offset, message))?;
             load_own_files(&mut site, listen, folder, blame)?;
             site.bots
                 .find_files(|path| from_folder(folder, path))

@@ -98,6 +98,10 @@ pub struct Site {
     pub discovery: Discovery,
     #[serde(default, deserialize_with = "values::security")]
     pub security: Option<Security>,
+    #[serde(default)]
+    pub mcp: crate::ServiceSettings,
+    #[serde(default)]
+    pub a2a: crate::ServiceSettings,
     #[serde(default, rename = "doors")]
     pub(crate) declared_doors: Vec<DeclaredDoor>,
     #[serde(default)]
@@ -124,6 +128,8 @@ impl Site {
             bots: crate::Bots::default(),
             discovery: Discovery::default(),
             security: None,
+            mcp: Default::default(),
+            a2a: Default::default(),
             declared_doors: Vec::new(),
             files: Vec::new(),
         }
@@ -313,7 +319,7 @@ impl Default for Discovery {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a [[site.doors]] table")]
 pub(crate) struct DeclaredDoor {
-    kind: DoorKind,
+    pub(crate) kind: DoorKind,
     #[serde(deserialize_with = "values::link")]
     url: String,
     name: Option<String>,

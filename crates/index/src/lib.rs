@@ -7,6 +7,7 @@ mod publicity;
 mod publish;
 pub mod reading;
 pub mod search;
+pub mod services;
 mod snapshot;
 mod store;
 

@@ -46,7 +46,9 @@ pub fn build(source: &Source) -> Result<Built> {
     let parts: Vec<Part> =
         stored.iter().map(|page| Part { id: page.id, hash: page.hash, size: page.size }).collect();
     let pages: Vec<Page> = stored.into_iter().map(listed_page).collect();
-    let doors = source.doors();
+    let mut doors = source.doors();
+    let open_doors = crate::services::open_doors(settings, &notes.findings, &doors);
+    doors.extend(open_doors.iter().map(|door| door.advertised(scope)));
     let signals = source.origin_robots.signals_over(settings.signals);
 
     let nested_paths = RefCell::new(BTreeSet::new());
@@ -86,6 +88,13 @@ pub fn build(source: &Source) -> Result<Built> {
     for file in generated {
         served.insert(file.path, Arc::new(File::new(file.media_type, file.body, file.link)));
     }
+    let name = files::site_name(&site);
+    served.extend(
+        open_doors
+            .iter()
+            .flat_map(|door| door.cards(scope, &name))
+            .map(|(path, card)| (path, Arc::new(card))),
+    );
     for file in settings.files.iter().filter(|file| source.serves_own_file(&file.path)) {
         served.insert(file.path.clone(), Arc::new(File::new(&file.media_type, file.body.clone(), None)));
     }
@@ -121,6 +130,8 @@ pub fn build(source: &Source) -> Result<Built> {
         files: served,
         full_text,
         doors: doors.clone(),
+        open_doors,
+        name,
         queued,
         withheld: counts,
         problem: source.problem.map(str::to_owned),

@@ -56,6 +56,10 @@ pub struct Snapshot {
     /// The catalogs and doors that the home page links.
     pub home_links: Vec<Relation>,
     pub doors: Vec<Door>,
+    /// Those of them that we serve ourselves.
+    pub open_doors: Vec<crate::services::OpenDoor>,
+    /// What the files call the site.
+    pub name: String,
     /// Who answers at each well-known path: `generated`, `local`, `origin` or `none`.
     pub sources: BTreeMap<String, &'static str>,
     pub queued: usize,

@@ -1,6 +1,7 @@
 //! Doors: the interfaces of a site that agents can use, other than its pages.
 
 mod recognise;
+mod service;
 
 use std::collections::HashSet;
 
@@ -8,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 pub use recognise::{PROBES, recognise};
+pub use service::Service;
 
 use crate::text;
 

@@ -1,6 +1,7 @@
 //! Writes a site's discovery files. Each links only to what answers.
 
 mod agents_txt;
+pub mod cards;
 mod catalogs;
 pub(crate) mod guide;
 mod kind;
@@ -62,4 +63,9 @@ pub fn generate(site: &Site) -> Vec<File> {
         }
     }
     files
+}
+
+/// The name that the files give the site.
+pub fn site_name(site: &Site) -> String {
+    Identity::of(site).name
 }

@@ -1,0 +1,58 @@
+//! The doors that we can serve ourselves.
+
+use url::Url;
+
+use super::{Door, DoorKind};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Service {
+    Mcp,
+    A2a,
+}
+
+impl Service {
+    pub const ALL: [Self; 2] = [Self::Mcp, Self::A2a];
+
+    pub fn kind(self) -> DoorKind {
+        match self {
+            Self::Mcp => DoorKind::Mcp,
+            Self::A2a => DoorKind::A2a,
+        }
+    }
+
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Mcp => "MCP server",
+            Self::A2a => "A2A agent",
+        }
+    }
+
+    pub fn usual_path(self) -> &'static str {
+        match self {
+            Self::Mcp => "/mcp",
+            Self::A2a => "/a2a",
+        }
+    }
+
+    /// Where clients look for the card of a door at `path`, the standard place first.
+    pub fn card_paths(self, path: &str) -> Vec<String> {
+        match self {
+            Self::Mcp => vec![
+                format!("{}/server-card", path.trim_end_matches('/')),
+                "/.well-known/mcp/server-card.json".to_owned(),
+                "/.well-known/mcp.json".to_owned(),
+            ],
+            Self::A2a => {
+                vec!["/.well-known/agent-card.json".to_owned(), "/.well-known/agent.json".to_owned()]
+            }
+        }
+    }
+
+    pub fn door(self, url: Url, card: Option<Url>) -> Door {
+        let description = match self {
+            Self::Mcp => "Searches and reads the public pages.",
+            Self::A2a => "Answers a message with matching passages and their URLs.",
+        };
+        Door { kind: self.kind(), url, name: None, description: Some(description.to_owned()), card }
+    }
+}

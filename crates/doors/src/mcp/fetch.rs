@@ -1,0 +1,224 @@
+//! Reading a page of the index: whole, by section, or in parts.
+
+use agentedge_discovery::twin;
+use agentedge_index::search::{self, About, Page, ReadError, Section};
+use percent_encoding::percent_decode_str;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::Site;
+
+const MAX_LISTED_SECTIONS: usize = 100;
+
+#[derive(Default, Deserialize, JsonSchema)]
+pub struct Arguments {
+    /// An id from `search` or `list_pages`, or a path or URL of this site.
+    pub id: String,
+    /// Gives only this section: its id from `search` or `metadata.sections`, or its heading.
+    pub section: Option<String>,
+    /// Continues a long text: the `metadata.next_offset` of the part before.
+    pub offset: Option<usize>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Document {
+    pub id: String,
+    title: String,
+    /// Markdown.
+    pub text: String,
+    url: String,
+    metadata: Metadata,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+struct Metadata {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    language: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last_updated: Option<String>,
+    /// The section that `text` is from, if one was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    section: Option<String>,
+    /// Present while the text goes on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next_offset: Option<usize>,
+    /// The ids of a long text's main sections, with its first part.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sections: Option<Vec<String>>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("only pages of {0} can be read here; give an id from `search`, or a path")]
+    Elsewhere(String),
+    /// The same for a private page as for one that does not exist.
+    #[error("the index holds no public page with this id; find one with `search` or `list_pages`. {0}")]
+    NotFound(&'static str),
+    #[error("the page has no such section; leave `section` out, or give one of: {0}")]
+    NoSection(String),
+    #[error("`offset` lies beyond the text, which may have changed; start again without it")]
+    BeyondEnd,
+    #[error(transparent)]
+    Read(#[from] ReadError),
+}
+
+/// The target that an id, a path or a URL of this site stands for.
+pub fn target(site: &Site, id: &str) -> Option<String> {
+    let urls = &site.scope.urls;
+    let url = Url::options().base_url(Some(urls.public())).parse(id.trim()).ok()?;
+    urls.target_of(&url).filter(|_| !urls.is_internal(&url)).map(str::to_owned)
+}
+
+/// The spellings under which the index may know a page, the likeliest first.
+fn spellings(target: &str) -> Vec<String> {
+    let mut all = vec![target.to_owned()];
+    all.extend(twin::candidates(target));
+    all.extend(target.strip_suffix("index.html").map(str::to_owned));
+    match target.strip_suffix('/') {
+        Some(bare) => all.extend([bare.to_owned(), format!("{target}index.html")]),
+        None => all.push(format!("{target}/")),
+    }
+    all
+}
+
+pub async fn fetch(site: &Site, asked: Arguments, most_bytes: usize) -> Result<Document, Error> {
+    let index = site.library.snapshot();
+    let not_found = || Error::NotFound(site.note().unwrap_or_default());
+    // A page's own target may start with two slashes, which would otherwise read as a host.
+    let target = Some(asked.id.clone()).filter(|id| index.is_public(id)).or_else(|| target(site, &asked.id));
+    let target = target.ok_or_else(|| Error::Elsewhere(site.scope.urls.authority().to_owned()))?;
+
+    if let Some(file) = index.file(&target).filter(|_| target.starts_with("/llms")) {
+        let (url, title) = (site.url(&target), format!("{}: index of the pages", index.name));
+        let about = About { target, title, description: None, language: None, last_updated: None };
+        return part(
+            Page { about, markdown: String::from_utf8_lossy(&file.body).into() },
+            url,
+            &asked,
+            most_bytes,
+        );
+    }
+    let is_allowed = !site.scope.site.exclude.matches(&target);
+    let target =
+        spellings(&target).into_iter().find(|it| is_allowed && index.is_public(it)).ok_or_else(not_found)?;
+    let url = site.url(&target);
+    site.library
+        .with_page(&target, move |page| part(page, url, &asked, most_bytes))
+        .await?
+        .ok_or_else(not_found)?
+}
+
+fn part(
+    Page { about, markdown }: Page,
+    url: String,
+    asked: &Arguments,
+    most_bytes: usize,
+) -> Result<Document, Error> {
+    let sections = search::sections(&markdown);
+    let named = |name: &str| {
+        let slug = search::slug(name);
+        let exactly = sections.iter().find(|section| section.id == name || section.heading == name);
+        exactly.or_else(|| sections.iter().find(|section| section.id == slug))
+    };
+    let section = match asked.section.as_deref().filter(|name| !name.is_empty()) {
+        Some(name) => {
+            Some(named(name).ok_or_else(|| Error::NoSection(main_ids(sections.iter()).join(", ")))?)
+        }
+        // A URL's fragment may name any element, so one that names no section gives the whole page.
+        None => asked
+            .id
+            .split_once('#')
+            .and_then(|(_, name)| named(&percent_decode_str(name).decode_utf8_lossy())),
+    };
+    let range = section.map_or(0..markdown.len(), |section| section.bytes.clone());
+    let offset = asked.offset.unwrap_or(0);
+    let rest = markdown[range.clone()].get(offset..).ok_or(Error::BeyondEnd)?;
+    let length = length_of_part(rest, most_bytes);
+    let next_offset = (length < rest.len()).then_some(offset + length);
+
+    let mut text = rest[..length].to_owned();
+    if let Some(next) = next_offset {
+        text += &format!(
+            "\n\n[The text goes on. Call `fetch` for the same page and section with `offset` {next}.]"
+        );
+    }
+    let within = sections.iter().filter(|section| range.contains(&section.bytes.start));
+    let metadata = Metadata {
+        language: about.language,
+        last_updated: about.last_updated.map(|time| time.to_string()),
+        section: section.map(|section| section.id.clone()),
+        sections: (offset == 0 && next_offset.is_some()).then(|| main_ids(within)),
+        next_offset,
+    };
+    Ok(Document { id: about.target, title: about.title, text, url, metadata })
+}
+
+/// A part ends at the widest gap in its second half.
+fn length_of_part(text: &str, most_bytes: usize) -> usize {
+    if text.len() <= most_bytes {
+        return text.len();
+    }
+    let part = &text[..text.floor_char_boundary(most_bytes)];
+    let after = |gap: &str| part.rfind(gap).map(|at| at + gap.len()).filter(|end| *end > most_bytes / 2);
+    ["\n\n", "\n", " "].into_iter().find_map(after).unwrap_or(part.len())
+}
+
+/// As many as may be listed, the highest levels before the lower, in the page's order.
+fn main_ids<'s>(sections: impl Iterator<Item = &'s Section>) -> Vec<String> {
+    let mut sections: Vec<_> = sections.collect();
+    sections.sort_by_key(|section| section.level);
+    sections.truncate(MAX_LISTED_SECTIONS);
+    sections.sort_by_key(|section| section.bytes.start);
+    sections.into_iter().map(|section| section.id.clone()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(markdown: &str, asked: Arguments, most_bytes: usize) -> Result<Document, Error> {
+        let about = About {
+            target: "/".into(),
+            title: "T".into(),
+            description: None,
+            language: None,
+            last_updated: None,
+        };
+        part(Page { about, markdown: markdown.into() }, String::new(), &asked, most_bytes)
+    }
+
+    #[test]
+    fn the_parts_add_up_to_the_page_and_each_cut_says_so() {
+        let page = format!("# Top\n\n{}\n\n## End\n{}", "A café. ".repeat(20), "猫".repeat(50));
+        for most_bytes in 4..80 {
+            let (mut whole, mut offset) = (String::new(), Some(0));
+            while offset.is_some() {
+                let document = read(&page, Arguments { offset, ..Arguments::default() }, most_bytes).unwrap();
+                offset = document.metadata.next_offset;
+                let cut = document.text.split_once("\n\n[The text goes on.");
+                assert_eq!(cut.is_some(), offset.is_some());
+                whole += cut.map_or(&document.text[..], |(text, _)| text);
+            }
+            assert_eq!(whole, page);
+        }
+        for offset in [page.len() - 1, page.len() + 1, usize::MAX] {
+            let asked = Arguments { offset: Some(offset), ..Arguments::default() };
+            assert!(matches!(read(&page, asked, 10), Err(Error::BeyondEnd)));
+        }
+    }
+
+    #[test]
+    fn a_section_is_named_by_id_heading_or_fragment() {
+        let page = "# Top\n\n## C\n\nOne.\n\n## C++\n\nTwo.\n\n## Opening hours\n\nNine.";
+        let text = |id: &str, section: Option<&str>| {
+            read(page, Arguments { id: id.into(), section: section.map(Into::into), offset: None }, 999)
+                .map(|it| it.text)
+        };
+        assert_eq!(text("/", Some("C++")).unwrap(), "## C++\n\nTwo.\n\n");
+        assert_eq!(text("/", Some("c--2")).unwrap(), "## C++\n\nTwo.\n\n");
+        assert_eq!(text("/#Opening_hours", None).unwrap(), "## Opening hours\n\nNine.");
+        assert_eq!(text("/#footer", None).unwrap(), page);
+        assert!(text("/", Some("Prices")).unwrap_err().to_string().ends_with("top, c, c--2, opening-hours"));
+    }
+}

@@ -1,0 +1,71 @@
+//! Which of our own doors are open. No I/O.
+
+use std::collections::BTreeMap;
+
+use agentedge_config::Site;
+use agentedge_discovery::doors::{Door, Service};
+use agentedge_discovery::files::cards;
+
+use crate::store::Finding;
+use crate::{File, Scope};
+
+/// A door that we answer at, and that the files therefore advertise.
+#[derive(Clone, Debug)]
+pub struct OpenDoor {
+    pub service: Service,
+    pub path: String,
+    card_paths: Vec<String>,
+}
+
+/// The paths about which the origin must be asked before a door can open.
+pub fn wanted_paths(site: &Site) -> Vec<String> {
+    let with_cards = |service: Service| {
+        let path = site.service_path(service)?;
+        Some([vec![path.to_owned()], service.card_paths(path)].concat())
+    };
+    Service::ALL.into_iter().filter_map(with_cards).flatten().collect()
+}
+
+/// `others` are the doors that the operator and the origin declare.
+pub fn open_doors(site: &Site, findings: &BTreeMap<String, Finding>, others: &[Door]) -> Vec<OpenDoor> {
+    let open = |service: Service| {
+        let path = site.service_path(service).filter(|path| findings.get(*path) == Some(&Finding::Free))?;
+        let mut cards = Vec::new();
+        for card in service.card_paths(path).into_iter().filter(|card| !site.exclude.matches(card)) {
+            cards.push((
+                if site.own_file(&card).is_some() { Finding::Taken } else { *findings.get(&card)? },
+                card,
+            ));
+        }
+        let site_has_one = others.iter().any(|door| door.kind == service.kind())
+            || cards.iter().any(|(finding, _)| *finding == Finding::Taken);
+        // An operator who names a path wants our door beside the site's, which keeps the well-known cards.
+        if site_has_one && site.service(service).path.is_none() {
+            return None;
+        }
+        cards.retain(|(finding, card)| {
+            *finding == Finding::Free && !(site_has_one && card.starts_with("/.well-known/"))
+        });
+        Some(OpenDoor {
+            service,
+            path: path.to_owned(),
+            card_paths: cards.into_iter().map(|(_, card)| card).collect(),
+        })
+    };
+    Service::ALL.into_iter().filter_map(open).collect()
+}
+
+impl OpenDoor {
+    pub(crate) fn advertised(&self, scope: &Scope) -> Door {
+        self.service
+            .door(scope.urls.url(&self.path), self.card_paths.first().map(|card| scope.urls.url(card)))
+    }
+
+    pub(crate) fn cards(&self, scope: &Scope, site_name: &str) -> Vec<(String, File)> {
+        let file = |path: &String| {
+            let (media_type, body) = cards::card(self.service, path, &scope.urls.url(&self.path), site_name);
+            (path.clone(), File::new(media_type, body, None))
+        };
+        self.card_paths.iter().map(file).collect()
+    }
+}

@@ -60,10 +60,21 @@ impl<'t> Line<'t> {
         })
     }
 
+    /// The name in a line that is all code or all bold, as a glossary's term or a function's signature is.
+    pub fn label(&self) -> Option<&'t str> {
+        let text = self.text.trim();
+        let inside =
+            |mark: &str| text.strip_prefix(mark)?.strip_suffix(mark).filter(|inner| !inner.contains(mark));
+        let label = inside("`").or_else(|| inside("**")).filter(|_| !self.is_code)?;
+        label.split(['(', '[', '<']).next()
+    }
+
     /// Whether a passage that began at `start` ends before this line.
     pub fn ends_passage(&self, start: usize) -> bool {
         let is_gap = !self.is_code && self.text.trim().is_empty();
-        self.level.is_some() || self.start - start > PASSAGE_BYTES * if is_gap { 1 } else { 3 }
+        self.level.is_some()
+            || self.label().is_some()
+            || self.start - start > PASSAGE_BYTES * if is_gap { 1 } else { 3 }
     }
 }
 

@@ -7,7 +7,7 @@ use super::outline;
 use super::question::{MAX_TERMS, Term};
 use super::words::{Language, each_word};
 
-/// What a term adds, as a share of its weight, when the passage's heading has it.
+/// What a term adds, as a share of its weight, when the heading or the label above the passage has it.
 const IN_HEADING: f32 = 0.6;
 /// Likewise, when it follows the term before it as it does in the question.
 const IN_SEQUENCE: f32 = 0.4;
@@ -94,12 +94,12 @@ impl<'q> Matcher<'q> {
         });
     }
 
-    fn score(&self, heading: &Tally, text: &Tally) -> f32 {
+    fn score(&self, heading: &Tally, label: &Tally, text: &Tally) -> f32 {
         let mut score = 0.0;
         for (term, weight) in self.weights.iter().enumerate() {
             let count = f32::from(text.counts[term]) + f32::from(heading.counts[term]);
             score += weight * count / (count + 0.5);
-            if heading.counts[term] > 0 {
+            if heading.counts[term] > 0 || label.counts[term] > 0 {
                 score += weight * IN_HEADING;
             }
             if (text.sequences | heading.sequences) & (1 << term) != 0 {
@@ -119,17 +119,21 @@ impl<'q> Matcher<'q> {
     }
 
     pub fn best_passage(&mut self, markdown: &str) -> Passage {
-        let (mut heading, mut text) = (Tally::default(), Tally::default());
+        let [mut heading, mut label, mut text] = <[Tally; 3]>::default();
         let (mut best, mut open) = (Passage::default(), Passage::default());
         let mut lines = outline::lines(markdown).peekable();
         while let Some(line) = lines.next() {
             open.bytes.end = line.start + line.text.len();
             if line.level.is_some() {
-                heading = Tally::default();
+                (heading, label) = Default::default();
                 line.prose().for_each(|prose| self.tally(prose, &mut heading));
                 open.bytes.start = open.bytes.end;
             } else {
                 line.prose().for_each(|prose| self.tally(prose, &mut text));
+            }
+            if let Some(name) = line.label() {
+                label = Tally::default();
+                self.tally(name, &mut label);
             }
             let next = lines.peek();
             if next.is_some_and(|next| !next.ends_passage(open.bytes.start)) {
@@ -137,7 +141,7 @@ impl<'q> Matcher<'q> {
             }
             // A list of links tells of other pages.
             let prose_share = (text.prose_bytes + 1) as f32 / (open.bytes.len() + 1) as f32;
-            open.score = self.score(&heading, &text) * prose_share.sqrt();
+            open.score = self.score(&heading, &label, &text) * prose_share.sqrt();
             let end = open.bytes.end;
             let starts_in_code = line.is_code && next.is_some_and(|next| next.is_code);
             let ended = std::mem::replace(&mut open, Passage { bytes: end..end, starts_in_code, score: 0.0 });

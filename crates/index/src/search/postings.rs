@@ -12,7 +12,7 @@ use super::outline;
 use super::words::{Language, each_word};
 use crate::store::Facts;
 
-/// A word in a heading or the description counts as this many in the text.
+/// A word in a heading, a label or the description counts as this many in the text.
 const HEADING_COUNT: u32 = 4;
 const MAX_DISTINCT_WORDS: usize = 250_000;
 const HIGHEST_LEVEL: u8 = 8;
@@ -65,6 +65,7 @@ impl Indexer {
         for line in outline::lines(markdown) {
             let count = if line.level.is_some() { HEADING_COUNT } else { 1 };
             line.prose().for_each(|text| self.count(text, count, &mut counts));
+            self.count(line.label().unwrap_or_default(), HEADING_COUNT - 1, &mut counts);
         }
         self.count(facts.description.as_deref().unwrap_or_default(), HEADING_COUNT, &mut counts);
 

@@ -63,11 +63,17 @@ pub fn search(
         matcher.read_as(Language::of(page.about.language.as_deref()));
         let passage = matcher.best_passage(&page.markdown);
         let score =
-            score + PASSAGE_SHARE * passage.score + TITLE_SHARE * matcher.title_score(&page.about.title);
+            score + PASSAGE_SHARE * passage.score + TITLE_SHARE * matcher.title_score(own_title(&page));
         candidates.push(Candidate { page, passage, score });
     }
     candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
     Ok(candidates.into_iter().take(limit).map(|candidate| hit(candidate, &mut matcher)).collect())
+}
+
+/// A page's first heading is its title without the site's name.
+fn own_title(page: &Page) -> &str {
+    let first = outline::lines(&page.markdown).next().filter(|line| line.level == Some(1));
+    first.and_then(|line| line.prose().next()).unwrap_or(&page.about.title)
 }
 
 /// Adds a term's part to each page's score, and gives its weight: the rarer among the public pages, the higher.

@@ -94,6 +94,14 @@ pub fn runs(text: &str) -> impl Iterator<Item = (usize, &str)> {
     };
     let mut at = 0;
     std::iter::from_fn(move || {
+        let bytes = text.as_bytes();
+        // Most words are ASCII, and need no decoding.
+        at += bytes[at..].iter().position(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())?;
+        let end = at + bytes[at..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+        if bytes.get(end).is_none_or(u8::is_ascii) {
+            let start = std::mem::replace(&mut at, end);
+            return Some((start, &text[start..end]));
+        }
         let (skipped, unspaced) = text[at..].char_indices().find_map(|(i, c)| Some((i, class(c)?)))?;
         let start = at + skipped;
         at = text[start..].find(|c| class(c) != Some(unspaced)).map_or(text.len(), |length| start + length);

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use url::{ParseError, Position, Url};
 
+use crate::scan;
 use crate::text::strip_prefix_ignore_case;
 
 /// Every relative link repeats the base, so a long one would multiply the output.
@@ -61,9 +62,12 @@ impl Urls {
         }
     }
 
+    fn base(&self) -> Option<&Url> {
+        self.declared_base.as_ref().or(self.page.as_ref())
+    }
+
     fn parse(&self, reference: &str) -> Result<Url, ParseError> {
-        let url =
-            Url::options().base_url(self.declared_base.as_ref().or(self.page.as_ref())).parse(reference)?;
+        let url = Url::options().base_url(self.base()).parse(reference)?;
         match self.publish(url.as_str()) {
             Cow::Borrowed(_) => Ok(url),
             Cow::Owned(public) => Url::parse(&public),
@@ -77,6 +81,10 @@ impl Urls {
 
     /// What to write as the target of a link or image. `None` if following it would run or embed something.
     pub fn target(&self, reference: &str) -> Option<String> {
+        let joined = self.base().and_then(|base| join_plainly(base, reference));
+        if let Some(url) = joined.filter(|url| matches!(self.publish(url), Cow::Borrowed(_))) {
+            return Some(url);
+        }
         match self.parse(reference) {
             Ok(url)
                 if matches!(url.scheme(), "javascript" | "vbscript" | "data" | "blob" | "file" | "about") =>
@@ -113,11 +121,100 @@ impl Urls {
     }
 }
 
+/// Resolves a reference that the URL parser would copy unchanged, as it would most, at a fraction of its cost.
+fn join_plainly(base: &Url, reference: &str) -> Option<String> {
+    let bytes = reference.as_bytes();
+    let unusual = |lanes: scan::Lanes| !lanes.within(b'#', b'z') | lanes.any_of(*b"'<>[\\]^`");
+    let has_dot_segment = || {
+        memchr::memchr2_iter(b'.', b'%', bytes).any(|at| match bytes[at..] {
+            [b'.', ..] => at == 0 || bytes[at - 1] == b'/',
+            [_, b'2', b'e' | b'E', ..] => true,
+            _ => false,
+        })
+    };
+    if scan::find(bytes, 0, unusual) < bytes.len()
+        || has_dot_segment()
+        || !matches!(base.scheme(), "http" | "https")
+    {
+        return None;
+    }
+    let start = match bytes {
+        [] | [b'?', ..] | [b'/', b'/', ..] => return None,
+        [b'/', ..] => &base[..Position::BeforePath],
+        [b'#', ..] => &base[..Position::AfterQuery],
+        _ if !bytes.contains(&b':') => base[..Position::AfterPath].trim_end_matches(|c| c != '/'),
+        _ => {
+            let rest = reference.strip_prefix("https://").or_else(|| reference.strip_prefix("http://"))?;
+            return is_plain_host(rest.split_once('/')?.0).then(|| reference.to_owned());
+        }
+    };
+    Some([start, reference].concat())
+}
+
+/// A lower-case name that is neither an address nor Punycode.
+fn is_plain_host(host: &str) -> bool {
+    let last_label = host.rsplit('.').next().unwrap_or_default();
+    last_label.starts_with(|c: char| c.is_ascii_lowercase())
+        && host.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-'))
+        && !host.contains("--")
+}
+
 /// False if `rest` goes on with more of a host name or a port.
 fn ends_authority(rest: &str) -> bool {
     match rest.as_bytes() {
         [b'.' | b':', next, ..] | [b'%', b'3', b'A' | b'a', next, ..] => !next.is_ascii_alphanumeric(),
         [next, ..] => !next.is_ascii_alphanumeric() && *next != b'-',
         [] => true,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_plain_join_agrees_with_the_url_parser() {
+        const PIECES: [&str; 22] = [
+            "https://",
+            "http://",
+            "https://a.example/",
+            "/",
+            "/",
+            "a",
+            "B",
+            "b.html",
+            ".",
+            "..",
+            "%2e",
+            "%2E",
+            "%41",
+            "?",
+            "#",
+            ":",
+            "443",
+            "0x1",
+            "xn--",
+            "-",
+            "@",
+            "é",
+        ];
+        let bases = ["https://example.com", "http://u:p@example.com:81/a/b?c=/d#e/f", "file:///a/b"];
+        let bases = bases.map(|base| Url::parse(base).unwrap());
+        let (mut rng, mut joined) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..50_000 {
+            let mut reference = String::new();
+            for _ in 0..rng.usize(..7) {
+                match PIECES.get(rng.usize(..PIECES.len() + 4)) {
+                    Some(piece) => reference.push_str(piece),
+                    None => reference.push(rng.char('\0'..='\x7f')),
+                }
+            }
+            let base = &bases[rng.usize(..bases.len())];
+            if let Some(url) = join_plainly(base, &reference) {
+                assert_eq!(Ok(url), base.join(&reference).map(String::from), "{reference:?} on {base}");
+                joined += 1;
+            }
+        }
+        assert!(joined > 5000, "only {joined} references were plain");
     }
 }

@@ -84,13 +84,16 @@ impl Model {
 
     /// The log-odds that a block with these features is content.
     pub(super) fn odds(&self, features: &Features) -> f32 {
-        let mut units = [0.0; UNITS];
-        for (weights, feature) in self.inputs.iter().zip(features) {
-            for (unit, weight) in units.iter_mut().zip(weights) {
-                *unit += weight * feature;
+        // Two sums, so that an addition need not wait for the one before it.
+        const { assert!(FEATURE_COUNT.is_multiple_of(2)) };
+        let (mut even, mut odd) = ([0.0; UNITS], [0.0; UNITS]);
+        for (weights, features) in self.inputs.as_chunks::<2>().0.iter().zip(features.as_chunks::<2>().0) {
+            for unit in 0..UNITS {
+                even[unit] += weights[0][unit] * features[0];
+                odd[unit] += weights[1][unit] * features[1];
             }
         }
-        units.iter().zip(self.outputs).map(|(unit, output)| unit.max(0.0) * output).sum()
+        (0..UNITS).map(|unit| (even[unit] + odd[unit]).max(0.0) * self.outputs[unit]).sum()
     }
 }
 

@@ -7,13 +7,11 @@ use crate::choice::Chooser;
 use crate::facts::Facts;
 use crate::html::{Reader, WINDOW_BYTES};
 use crate::render::{Renderer, write_front_matter, write_json_ld};
-use crate::text::{count_words, one_line};
+use crate::text::one_line;
 use crate::tokens::{TokenCounter, estimate_html_tokens};
-use crate::{Options, Page};
+use crate::{Options, Page, lead};
 
 const MAX_FIRST_PARAGRAPH_BYTES: usize = 500;
-/// Shorter paragraphs are bylines and labels, unless they end as a sentence does.
-const MIN_FIRST_PARAGRAPH_WORDS: usize = 10;
 
 /// Why a page cannot be converted. Malformed HTML is never an error.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -163,10 +161,9 @@ impl Output {
         if let Some(heading) = blocks.iter().find(|block| block.kind == Kind::Heading(1)) {
             facts.see_kept_heading(&heading.content.text);
         }
-        if self.first_paragraph.is_none() {
-            let text = blocks.iter().find(|block| is_real_paragraph(block)).map(|block| &block.content.text);
-            self.first_paragraph =
-                text.map(|text| one_line(&facts.urls.publish(text), MAX_FIRST_PARAGRAPH_BYTES));
+        if self.body_start.is_none() {
+            self.first_paragraph = lead::first_paragraph(blocks)
+                .map(|text| one_line(&facts.urls.publish(text), MAX_FIRST_PARAGRAPH_BYTES));
         }
         out.reserve(blocks.iter().map(|block| block.content.weight()).sum());
         self.start_body(facts, out);
@@ -188,14 +185,4 @@ impl Output {
         }
         (body_start, body_end)
     }
-}
-
-fn is_real_paragraph(block: &Block) -> bool {
-    let text = &block.content.text;
-    let min_words = if text.ends_with(['.', '!', '?', '。']) { 3 } else { MIN_FIRST_PARAGRAPH_WORDS };
-    block.kind == Kind::Paragraph
-        && block.container.is_none()
-        && block.content.linked_bytes * 2 < text.len()
-        && !text.contains(" | ")
-        && count_words(text) >= min_words
 }

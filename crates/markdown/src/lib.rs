@@ -40,6 +40,7 @@ mod facts;
 #[cfg(feature = "fit")]
 #[doc(hidden)]
 pub mod fit;
+mod lead;
 mod options;
 mod page;
 mod scan;
@@ -55,4 +56,4 @@ pub use selector::{Selector, SelectorError};
 pub use tokens::estimate_tokens;
 
 /// Changes whenever the same page and options may give different output. Suitable for an ETag.
-pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "-4");
+pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "-5");

@@ -14,7 +14,8 @@ pub struct Page {
     pub site_name: Option<String>,
     /// The text of the first `<h1>` that was kept, or else of the first one.
     pub heading: Option<String>,
-    /// The plain text of the first real paragraph that was kept, up to 500 bytes.
+    /// The plain text of the paragraph that introduces the page, up to 500 bytes. Bylines, prompts and
+    /// notices do not count, so a page may have none.
     pub first_paragraph: Option<String>,
     /// From `<meta>` or JSON-LD, or else [`Options::last_updated`](crate::Options::last_updated).
     pub last_updated: Option<String>,

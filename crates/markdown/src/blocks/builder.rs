@@ -138,7 +138,11 @@ impl Builder {
             let labels = self.tabs.take_waiting_labels();
             self.flush();
             if !labels.is_empty() {
+                // They belong where they stood, though the text that ends their wait may be the footer's.
+                let zones = self.tabs.zones_of_labels() | Zones::TAB;
+                let zones_here = std::mem::replace(&mut self.position.zones, zones);
                 self.emit_here(Kind::Paragraph, Inline::plain(labels));
+                self.position.zones = zones_here;
             }
         }
     }

@@ -121,7 +121,7 @@ impl Builder {
             self.show_waiting_labels();
         }
         self.flush();
-        self.tabs.open_label(tag);
+        self.tabs.open_label(tag, self.position.zones);
         self.capture(Sink::TabLabel, Role::TabLabel)
     }
 

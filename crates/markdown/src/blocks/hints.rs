@@ -101,11 +101,15 @@ const PATTERNS: &[(Hints, &str)] = &[
     (Hints::CHECK, "*check* *checkmark* *tick*"),
     (Hints::CROSS, "*times* *xmark* *cross* bi-x bi-x-lg lucide-x icon-x fa-close icon-close"),
     (Hints::FAQ, "*faq* *faqs* *accordion*"),
-    (Hints::OVERLAY, "*cookie* *cookies* *consent* *gdpr* *modal* *popup*"),
+    (
+        Hints::OVERLAY,
+        "*cookie* *cookies* *consent* *gdpr* *modal* *popup* *comment-respond* *comment-form* *comments-form* \
+         commentform",
+    ),
     (
         Hints::CHROME,
         "*sidebar *footer *nav *navbar *navigation *menu *masthead *breadcrumb *breadcrumbs navheader \
-         navfooter sphinxsidebar header site-header widget widget-area comment-respond *share-buttons* \
+         navfooter sphinxsidebar header site-header widget widget-area *share-buttons* \
          *social-share* sharedaddy",
     ),
     (

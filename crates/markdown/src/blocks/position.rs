@@ -45,7 +45,7 @@ bitflags! {
         const NOTE = 1 << 19;
         /// Named as a menu, sidebar or the like by its class or id.
         const CHROME = 1 << 20;
-        /// Named as a pop-up or cookie notice.
+        /// Named as a pop-up, a cookie notice or a comment form.
         const OVERLAY = 1 << 21;
         /// Where a documentation generator puts the page's content.
         const DOCS = 1 << 22;
@@ -220,7 +220,8 @@ impl Position {
             entered.set(Zones::SCREEN_READER, hints.contains(Hints::SCREEN_READER));
             // A panel has a header and a footer of its own.
             entered.set(Zones::CHROME, hints.contains(Hints::CHROME) && (!in_panel || tag.tag() == Tag::Ul));
-            let may_float = matches!(tag.tag(), Tag::Div | Tag::Section | Tag::Aside | Tag::Other);
+            let may_float =
+                matches!(tag.tag(), Tag::Div | Tag::Section | Tag::Aside | Tag::Form | Tag::Other);
             entered.set(Zones::OVERLAY, hints.contains(Hints::OVERLAY) && may_float);
             entered.set(Zones::DOCS, hints.contains(Hints::DOCS));
         }

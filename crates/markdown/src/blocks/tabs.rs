@@ -1,5 +1,6 @@
 //! Holds the labels of a set of tabs until their panels arrive.
 
+use super::Zones;
 use crate::html::StartTag;
 use crate::text::one_line;
 
@@ -22,6 +23,8 @@ struct Set {
     labels: Vec<Label>,
     /// A panel or other text has come since the last label, so the next label starts a new set.
     is_complete: bool,
+    /// Where the labels stood.
+    zones: Zones,
 }
 
 #[derive(Default)]
@@ -42,10 +45,15 @@ impl Tabs {
         self.set.is_complete || self.set.labels.len() == MAX_LABELS
     }
 
-    pub fn open_label(&mut self, tag: &StartTag) {
+    pub fn zones_of_labels(&self) -> Zones {
+        self.set.zones
+    }
+
+    pub fn open_label(&mut self, tag: &StartTag, zones: Zones) {
         if self.next_label_starts_a_set() {
             self.set = Set::default();
         }
+        self.set.zones = zones;
         let short =
             |id: Option<&str>| id.filter(|id| id.len() <= MAX_ID_BYTES).unwrap_or_default().to_owned();
         let target = tag.raw("data-bs-target").or_else(|| tag.raw("data-target")).or_else(|| tag.raw("href"));

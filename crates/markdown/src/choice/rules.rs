@@ -224,6 +224,8 @@ impl Window<'_> {
                     FURNITURE
                 };
                 self.kept[index] |= (covers || is_headline) && !self.is_in(index, furniture);
+                let heads_a_prompt = index + 1 < self.blocks.len() && self.is_in(index + 1, Zones::OVERLAY);
+                self.kept[index] &= covers || level == 1 || !heads_a_prompt;
                 covering_level = if self.kept[index] { level } else { covering_level.min(level) };
             } else if self.kept[index] && self.measures[index].words > 0.0 {
                 covering_level = u8::MAX;

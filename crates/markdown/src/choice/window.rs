@@ -56,7 +56,9 @@ impl<'a> Window<'a> {
             if measures[index].is_menu_entry && !in_menu && block.place.zones.intersects(ambient) {
                 odds[index] = odds_of(index);
             }
-            kept.push(odds[index] > if in_menu { KEEP_IN_MENUS_ABOVE } else { KEEP_ABOVE });
+            // On a short page the scorer would keep a comment form's notices, for want of other sentences.
+            let is_prompt = (block.place.zones - ambient).contains(Zones::OVERLAY | Zones::FORM);
+            kept.push(!is_prompt && odds[index] > if in_menu { KEEP_IN_MENUS_ABOVE } else { KEEP_ABOVE });
         }
         let words = Sums::new(measures.iter().map(|block| block.words));
         let mut window =

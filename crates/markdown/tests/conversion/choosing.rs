@@ -179,3 +179,25 @@ fn a_short_page_does_not_give_way_to_its_furniture() {
         &["A short page."],
     );
 }
+
+#[test]
+fn a_comment_form_goes_however_short_the_post() {
+    let fields = "<p>DROPPED Your email address will not be published. Required fields are marked *</p>\
+        <p><label>Comment</label><textarea></textarea><p><input type=submit value='Post Comment'>";
+    for form in [
+        format!(
+            "<h2>DROPPED</h2><div class=comment-respond><h3>DROPPED Reply</h3><form>{fields}</form></div>"
+        ),
+        format!("<form id=commentform>{fields}</form>"),
+    ] {
+        for post in ["<p>Closed today.</p>", &prose(5)] {
+            assert_keeps(&site(&format!("<main><h1>Notes</h1>{post}{form}</main>")), &["# Notes"]);
+        }
+    }
+}
+
+#[test]
+fn a_tab_whose_panel_is_not_in_the_page_keeps_its_label() {
+    let tabs = "<button role=tab>Gas</button><button role=tab>Wood</button><div role=tabpanel>Fast.</div>";
+    assert_keeps(&site(&format!("<main><h1>Kilns</h1>{tabs}</main>")), &["Gas", "Fast.", "Wood"]);
+}

@@ -131,3 +131,34 @@ fn links_and_feeds_come_from_the_whole_document() {
     let feeds: Vec<_> = page.feeds.iter().map(|feed| (feed.url.path(), feed.title.as_deref())).collect();
     assert_eq!(feeds, [("/feed", Some("News"))]);
 }
+
+#[test]
+fn the_first_paragraph_is_never_a_byline_a_prompt_or_a_notice() {
+    let lead = |html: &str| convert(html.as_bytes(), options(Content::Full)).unwrap().1.first_paragraph;
+    let intro = "We fire stoneware in a wood kiln twice a year.";
+    for other in [
+        "<p>Got any book recommendations?</p>",
+        "<p>Available Languages: <a href=/en>en</a> | <a href=/fr>fr</a> | <a href=/ja>ja</a> | <a href=/ko>ko</a></p>",
+        "<p>Home › Kilns › How we fire stoneware in a wood kiln</p>",
+        "<p>By Ann Potter, Head of Firing, on 4 March 2026 in Kilns</p>",
+        "<p>© 2026 Pottery Ltd. All rights reserved.</p>",
+        "<p><b>Read this first.</b></p>",
+        "<form><p>Your email address will not be published.</p></form>",
+        "<details><summary>Is it free?</summary><p>Yes, it is.</p></details>",
+        "<figure><figcaption>The kiln at dawn.</figcaption></figure>",
+        "<div hidden>Your basket is empty.</div>",
+    ] {
+        assert_eq!(lead(&format!("<h1>Kilns</h1>{other}<p>{intro}")).as_deref(), Some(intro), "{other}");
+        assert_eq!(lead(&format!("<h1>How we fire our kilns</h1>{other}")), None, "{other}");
+    }
+    for html in [
+        format!("<p>Orders placed before noon are sent on the same day.<h1>Kilns</h1><p>{intro}"),
+        format!("<h1>Kilns</h1><p>You are logged out.<p>{intro}"),
+        format!("<form><p>{intro}</form>"),
+    ] {
+        assert_eq!(lead(&html).as_deref(), Some(intro), "{html}");
+    }
+    let short = format!("<h1>Kilns</h1><p>We have two.<h2>Wood</h2><p>{intro}");
+    assert_eq!(lead(&short).as_deref(), Some("We have two."));
+    assert_eq!(lead(&format!("<h1>Posts</h1><ul><li>{}</ul><p>{intro}", prose(10))), None);
+}

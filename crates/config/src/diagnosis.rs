@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::Path;
 
+use crate::exclude::split_list;
+
 /// Keys that people put in the wrong table, with the table that holds them.
 const HOMES: &[(&str, &[&str])] = &[
     (
@@ -115,7 +117,9 @@ fn fix_for_key(key: &str, known: &[&str]) -> String {
 
 fn fix_for_syntax(message: &str, line: &str) -> Option<String> {
     let value = line.split_once('=').map(|(_, value)| value.split(" #").next().unwrap_or(value).trim());
-    Some(if line.contains(['“', '”', '‘', '’']) {
+    Some(if line.starts_with("```") || line.starts_with("~~~") {
+        "this line is a Markdown code fence, not TOML; delete it, and the one at the other end".to_owned()
+    } else if line.contains(['“', '”', '‘', '’']) {
         "replace the curly quotes with straight ones".to_owned()
     } else if line.contains(['\u{a0}', '\u{200b}', '\u{feff}']) {
         "the line holds an invisible character, such as a no-break space, so type it again".to_owned()
@@ -129,7 +133,7 @@ fn fix_for_syntax(message: &str, line: &str) -> Option<String> {
             None => format!("write [[{table}]], with double brackets"),
         }
     } else if message.contains("expected a sequence") {
-        format!("write a list: [{}]", value?)
+        format!("write a list: {}", as_list(value?))
     } else if message.contains("boolean") {
         "write true or false, in lower case and without quotes".to_owned()
     } else if message.contains("duplicate key") {
@@ -146,9 +150,39 @@ fn fix_for_syntax(message: &str, line: &str) -> Option<String> {
     })
 }
 
+/// A lone value as a list. A string with commas is taken for several values.
+fn as_list(value: &str) -> String {
+    let unquote = |quote| value.strip_prefix(quote)?.strip_suffix(quote).filter(|text| !text.contains(quote));
+    let Some((quote, text)) = ['"', '\''].into_iter().find_map(|quote| Some((quote, unquote(quote)?))) else {
+        return format!("[{value}]");
+    };
+    let items: Vec<_> = split_list(text).iter().map(|item| format!("{quote}{item}{quote}")).collect();
+    format!("[{}]", items.join(", "))
+}
+
 /// The name closest to a mistyped one, if any is close.
 pub(crate) fn nearest<'a>(typed: &str, names: &[&'a str]) -> Option<&'a str> {
     let typed = typed.to_lowercase().replace(['-', '.'], "_");
     let scored = names.iter().map(|name| (strsim::jaro_winkler(&typed, name), *name));
     scored.filter(|(score, _)| *score > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_string_with_commas_is_offered_as_a_list_of_its_parts() {
+        let fix = reword("invalid type: string, expected a sequence", r#"exclude = "/a/**, /{b,c}/**""#);
+        assert!(fix.ends_with(r#"write a list: ["/a/**", "/{b,c}/**"]"#), "{fix}");
+    }
+
+    #[test]
+    fn a_pasted_code_fence_is_named() {
+        for text in ["```toml\nthreads = 2\n```\n", "threads = 2\n```\n"] {
+            let error = toml::from_str::<toml::Table>(text).unwrap_err();
+            let explained = Source { path: Path::new("edge.toml"), text }.explain(&error).to_string();
+            assert!(explained.contains("Markdown code fence"), "{explained}");
+        }
+    }
 }

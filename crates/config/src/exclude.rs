@@ -28,6 +28,11 @@ impl Exclude {
         &self.patterns
     }
 
+    /// Whether the twin that a page would advertise is excluded.
+    pub fn matches_twin_of(&self, page: &str) -> bool {
+        !self.globs.is_empty() && self.matches(&agentedge_discovery::twin::advertised(page))
+    }
+
     /// Whether a path, with or without its query, is excluded.
     pub fn matches(&self, target: &str) -> bool {
         if self.globs.is_empty() {
@@ -50,6 +55,10 @@ impl<'de> Deserialize<'de> for Exclude {
 
 /// The globs that stand for one pattern: a folder's pattern covers the folder's own page too.
 fn expand(pattern: &str) -> Result<Vec<String>, String> {
+    let parts = split_list(pattern);
+    if parts.iter().skip(1).any(|part| part.starts_with(['/', '*'])) {
+        return Err(format!("{pattern:?} is several patterns in one string; write {parts:?}"));
+    }
     if !pattern.starts_with('/') && !pattern.starts_with("**") {
         let fix = match url::Url::parse(pattern) {
             Ok(url) => url.path().to_owned(),
@@ -68,8 +77,19 @@ fn expand(pattern: &str) -> Result<Vec<String>, String> {
     Ok(match folder {
         Some("") => vec!["/".to_owned(), glob],
         Some(folder) => vec![folder.to_owned(), format!("{folder}/**")],
-        None => vec![glob],
+        // A star may stand for nothing, so `/docs/*` covers `/docs/`, which is matched without its slash.
+        None => glob.strip_suffix("/*").map(str::to_owned).into_iter().chain([glob.clone()]).collect(),
     })
+}
+
+/// Splits at the commas outside braces, brackets and parentheses.
+pub(crate) fn split_list(text: &str) -> Vec<&str> {
+    let mut depth = 0_usize;
+    let is_separator = |c| {
+        depth = (depth + usize::from("{[(".contains(c))).saturating_sub(usize::from("}])".contains(c)));
+        c == ',' && depth == 0
+    };
+    text.split(is_separator).map(str::trim).filter(|part| !part.is_empty()).collect()
 }
 
 /// Drops empty segments, path parameters and the final slash.
@@ -121,6 +141,20 @@ mod tests {
         assert!(exclude.matches("/old/page"));
         assert!(Exclude::new(&["/**"]).unwrap().matches("/"));
         assert!(!Exclude::new(&["/"]).unwrap().matches("/page"));
+    }
+
+    #[test]
+    fn a_final_star_covers_the_folders_own_page_like_its_twin() {
+        let exclude = Exclude::new(&["/docs/*"]).unwrap();
+        assert!(
+            exclude.matches("/docs/") && exclude.matches("/docs/index.md") && !exclude.matches("/docs/a/b")
+        );
+    }
+
+    #[test]
+    fn several_patterns_in_one_string_are_refused() {
+        assert!(Exclude::new(&["/a/**, /b/**"]).unwrap_err().ends_with(r#"write ["/a/**", "/b/**"]"#));
+        assert!(Exclude::new(&["/a{/b,/c}", "/maps/51.5,-0.1"]).unwrap().matches("/a/c"));
     }
 
     #[test]

@@ -12,6 +12,7 @@ use crate::{HostHeader, Site};
 pub struct SiteUrls {
     public: Url,
     internal: Vec<Url>,
+    loopback_aliases: Vec<&'static str>,
     aliases: Vec<String>,
 }
 
@@ -22,9 +23,12 @@ impl SiteUrls {
         let public = site.public_url.clone().or_else(local).unwrap_or_else(|| site.origin.clone());
 
         let mut hosts = vec![site.origin.host_str().unwrap_or_default()];
+        let mut loopback_aliases = Vec::new();
         if is_loopback_host(hosts[0]) && site.origin.port().is_some() {
-            hosts.extend(["127.0.0.1", "localhost", "[::1]", "0.0.0.0"]);
+            loopback_aliases.extend(["127.0.0.1", "localhost", "[::1]", "0.0.0.0"]);
+            loopback_aliases.retain(|alias| *alias != hosts[0]);
         }
+        hosts.extend(&loopback_aliases);
         if site.host_header == HostHeader::Preserve && site.origin.port().is_some() {
             // nginx builds its redirects from the Host it was given and the port it listens on.
             hosts.extend(public.host_str());
@@ -37,7 +41,7 @@ impl SiteUrls {
                 internal.push(url);
             }
         }
-        Self { public, internal, aliases: site.aliases.clone() }
+        Self { public, internal, loopback_aliases, aliases: site.aliases.clone() }
     }
 
     pub fn public(&self) -> &Url {
@@ -57,6 +61,16 @@ impl SiteUrls {
     /// The addresses by which the origin may know itself, which no reader should see.
     pub fn internal(&self) -> &[Url] {
         &self.internal
+    }
+
+    /// [`Self::internal`] without the other names of loopback, which a page may use to mean its reader's machine.
+    pub fn configured_internal(&self) -> Vec<Url> {
+        self.internal.iter().filter(|url| !self.is_loopback_alias(url)).cloned().collect()
+    }
+
+    /// Whether `url` names loopback otherwise than the settings do.
+    pub fn is_loopback_alias(&self, url: &Url) -> bool {
+        url.host_str().is_some_and(|host| self.loopback_aliases.contains(&host))
     }
 
     /// The public URL of a target. Unlike a join, `//host/` cannot leave the site.

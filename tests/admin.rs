@@ -94,3 +94,39 @@ fn a_purge_that_names_nothing_of_ours_is_refused() {
     }
     assert_eq!(exchange(proxy.admin, "POST /purge", &[("Origin", "https://other.example")], b"").status, 403);
 }
+
+#[test]
+fn a_purge_reaches_every_spelling_and_says_what_it_matched() {
+    let origin = Origin::start();
+    origin.link_pages(&["/caf%C3%A9/"]);
+    let proxy = Proxy::ready(&origin, "");
+    let purge = |url: &str| proxy.ask_admin(&format!("POST /purge?url={url}")).json();
+    let spellings = ["/caf%c3%a9/", "/caf%C3%A9", "/caf%C3%A9/index.html", "/caf%C3%A9/?utm_source=x"];
+    for (number, url) in spellings.into_iter().enumerate() {
+        let price = format!("It costs €{number} today.");
+        origin.set(
+            "/caf%C3%A9/",
+            Reply::page("Café", &format!("<p>{price}</p>")).with("Cache-Control", "max-age=600"),
+        );
+        let report = purge(url);
+        assert!(report["matched"] == true && report["indexed"][0] == proxy.url("/caf%C3%A9/"), "{report}");
+        eventually("the full text follows", || proxy.text("/llms-full.txt").contains(&price));
+        assert!(proxy.get("/caf%C3%A9/?ref=mail", &[MD]).text().contains(&price), "{url}");
+    }
+    assert_eq!(purge("/caf%C3%A9")["cached"], 1);
+    assert!(purge("/typo")["matched"] == false && proxy.index()["pages"] == 2);
+}
+
+#[test]
+fn an_index_that_is_full_or_empty_says_why() {
+    let origin = Origin::start();
+    origin.link_pages(&["/a", "/b"]);
+    let full = Proxy::ready(&origin, "[site.crawl]\nmax_pages = 2");
+    assert!(full.index()["problem"].as_str().unwrap().contains("max_pages (2)"));
+    assert!(full.ask_admin("POST /purge?url=/new").json()["note"].as_str().unwrap().contains("max_pages"));
+    for (settings, words) in
+        [("[site.crawl]\nstart = []", "start is empty"), ("exclude = [\"/\"]", "exclude")]
+    {
+        assert!(Proxy::ready(&origin, settings).index()["problem"].as_str().unwrap().contains(words));
+    }
+}

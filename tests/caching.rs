@@ -141,3 +141,36 @@ fn a_streamed_page_is_cached_too_and_keeps_its_tag() {
     assert!(streamed.body == cached.body);
     assert_eq!(proxy.get("/long", &[MD, ("If-None-Match", &streamed.header("etag"))]).status, 304);
 }
+
+#[test]
+fn what_the_origin_gives_one_address_does_not_reach_another() {
+    let origin = Origin::start();
+    origin.link_pages(&["/staff", "/mixed", "/open"]);
+    let is_office = |request: &Message| request.header("x-real-ip") == "203.0.113.7";
+    let fresh = |page: Reply| page.with(FRESH.0, FRESH.1);
+    origin.on("/staff", move |request| {
+        if is_office(request) {
+            fresh(Reply::page("SECRET", "")).with("ETag", "\"1\"")
+        } else {
+            Reply::error(403)
+        }
+    });
+    origin.on("/mixed", move |request| match request.header("if-modified-since").is_empty() {
+        true => fresh(Reply::page("Rota", if is_office(request) { "<p>SECRET</p>" } else { "" }))
+            .with("Last-Modified", "Tue, 02 Jan 2024 10:00:00 GMT"),
+        false => Reply::html("").status(304),
+    });
+    origin.set("/open", fresh(Reply::page("Open", "<p>For <a href=/>everyone</a>.</p>")));
+    let proxy = Proxy::start_with("trusted_proxies = [\"127.0.0.1/32\"]", &origin, "");
+    proxy.wait_until_ready();
+    let read = |target, client| proxy.get(target, &[MD, ("X-Forwarded-For", client)]).text();
+    for target in ["/staff", "/staff.md", "/mixed"] {
+        assert!(
+            read(target, "203.0.113.7").contains("SECRET")
+                && !read(target, "198.51.100.1").contains("SECRET")
+        );
+    }
+    let before = origin.visits().len();
+    assert_eq!(read("/open", "203.0.113.7"), read("/open", "198.51.100.1"));
+    assert_eq!(origin.visits().len(), before + 1);
+}

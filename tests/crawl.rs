@@ -267,3 +267,93 @@ fn a_withdrawal_seen_in_anonymous_traffic_is_checked_at_once() {
     assert!(!proxy.listings().contains("the text of /gone"));
     assert_eq!(origin.times_crawled("/members"), 1);
 }
+
+#[test]
+fn a_change_seen_in_traffic_reaches_the_files() {
+    let origin = Origin::start();
+    origin.link_pages(&["/same", "/read", "/written", "/gone/"]);
+    let proxy = Proxy::ready(&origin, "");
+    origin.set("/read", Reply::page("Read", "<p>Now €12.</p>"));
+    origin.set("/written", Reply::page("Written", "<p>Now €15.</p>"));
+    origin.set("/edit", Reply::redirect(303, "/written"));
+    origin.set("/gone/", Reply::error(404));
+    proxy.get("/same.md", &[]);
+    proxy.get("/read.md", &[]);
+    exchange(proxy.address, "POST /edit", &[("Cookie", "editor=1")], b"price=15");
+    proxy.get("/gone/index.html?utm_source=x", &[BROWSER]);
+    eventually("the files follow", || {
+        let listings = proxy.listings();
+        listings.contains("€12") && listings.contains("€15") && !listings.contains("text of /gone")
+    });
+    assert_eq!(origin.times_crawled("/same"), 1);
+}
+
+#[test]
+fn one_pages_long_retry_after_holds_up_only_that_page() {
+    let origin = Origin::start();
+    origin.link_pages(&["/shop/a", "/shop/b", "/c", "/d", "/e"]);
+    for target in ["/shop/a", "/shop/b"] {
+        origin.set(target, Reply::error(503).with("Retry-After", "3600"));
+    }
+    let proxy = Proxy::ready(&origin, "");
+    assert!(proxy.index()["pages"] == 4 && origin.times_crawled("/shop/a") == 1);
+}
+
+#[test]
+fn a_struggling_origin_pauses_the_crawl_until_a_purge_or_a_withdrawal() {
+    let origin = Origin::start();
+    let pages = ["/a", "/b", "/c"];
+    origin.link_pages(&pages);
+    let proxy = Proxy::ready(&origin, "");
+    let pause = || {
+        for target in pages.into_iter().chain(["/"]) {
+            origin.set(target, Reply::error(503).with("Retry-After", "3600"));
+        }
+        proxy.ask_admin("POST /purge?url=/a");
+        eventually("the pause shows", || proxy.index()["paused"]["seconds"].as_u64() > Some(3000));
+        assert!(proxy.index()["paused"]["cause"].as_str().unwrap().contains("503"));
+        origin.link_pages(&pages);
+    };
+    pause();
+    proxy.ask_admin("POST /purge");
+    eventually("the crawl goes on", || origin.times_crawled("/c") == 2);
+    pause();
+    origin.set("/b", Reply::error(404));
+    proxy.get("/b", &[BROWSER]);
+    eventually("the page leaves", || proxy.index()["pages"] == 3);
+}
+
+#[test]
+fn session_ids_are_neither_crawled_nor_published() {
+    let origin = Origin::start();
+    let sessions = AtomicUsize::new(0);
+    let page = Arc::new(move |request: &Message| {
+        let id = sessions.fetch_add(1, Ordering::SeqCst);
+        let link = |to| format!("<p>Our notes on glazes go on at <a href=\"{to}\">the next page</a>.</p>");
+        Reply::page(
+            &request.target,
+            &(link(format!("/a;jsessionid=F{id}")) + &link(format!("/b?PHPSESSID=F{id}"))),
+        )
+    });
+    for target in ["/", "/a", "/b"] {
+        let page = page.clone();
+        origin.on(target, move |request| page(request));
+    }
+    let proxy = Proxy::ready(&origin, "");
+    let listings = proxy.listings();
+    assert!(
+        proxy.index()["pages"] == 3 && listings.contains(&format!("[the next page]({})", proxy.url("/a")))
+    );
+    assert!(
+        !listings.contains("=F") && origin.crawled().iter().all(|request| !request.target.contains("=F"))
+    );
+}
+
+#[test]
+fn a_robots_txt_behind_a_php_notice_is_obeyed_and_passed_on() {
+    let origin = Origin::start();
+    origin.link_pages(&["/staff"]);
+    origin.set("/robots.txt", Reply::html("<div>Deprecated: x</div>\nUser-agent: *\nDisallow: /staff\n"));
+    let proxy = Proxy::ready(&origin, "");
+    assert!(origin.times_crawled("/staff") == 0 && proxy.text("/robots.txt").contains("Disallow: /staff"));
+}

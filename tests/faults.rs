@@ -58,17 +58,43 @@ fn a_page_cut_after_the_window_ends_without_its_closing_chunk() {
 fn a_page_that_ends_only_by_closing_says_so_if_its_closing_tags_are_missing() {
     let origin = Origin::start();
     let proxy = Proxy::start(&origin, "");
-    for (body, is_doubtful) in
-        [("<html><body><p>It costs €1", true), ("<html><body><p>It costs €19</body></html>", false)]
-    {
+    for (body, is_doubtful) in [
+        ("<html><body><p>It costs €1", true),
+        ("<!DOCTYPE html><p>It costs €1", true),
+        ("<head></head><p>It costs €1", true),
+        ("<header>A fragment</header>", false),
+        ("<html><body><p>It costs €19</body></html>", false),
+    ] {
         origin.set(
             "/old",
             Reply::raw(move |wire| {
-                wire.send(format!("HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n{body}").as_bytes())
+                let head =
+                    "Content-Type: text/html\r\nContent-Encoding: identity\r\nCache-Control: max-age=60";
+                wire.send(format!("HTTP/1.0 200 OK\r\n{head}\r\n\r\n{body}").as_bytes())
             }),
         );
-        assert_eq!(proxy.get("/old", &[MD]).text().contains("may be incomplete"), is_doubtful);
+        let twin = proxy.get("/old.md", &[("Cache-Control", "no-cache")]);
+        assert_eq!(twin.text().contains("may be incomplete"), is_doubtful, "{body}");
+        assert_eq!(twin.header("cache-control"), if is_doubtful { "no-store" } else { "max-age=60" });
     }
+}
+
+#[test]
+fn the_origins_own_markdown_reaches_an_old_client_whole_or_not_at_all() {
+    let origin = Origin::start();
+    for (target, end) in [("/whole", "0\r\n\r\n"), ("/cut", ""), ("/file.md", "")] {
+        let head = "HTTP/1.1 200 OK\r\nContent-Type: text/markdown\r\nTransfer-Encoding: chunked\r\nConnection: close";
+        origin.set(
+            target,
+            Reply::raw(move |wire| wire.send(format!("{head}\r\n\r\n5\r\n# Own\r\n{end}").as_bytes())),
+        );
+    }
+    let proxy = Proxy::start(&origin, "");
+    let get = |target| proxy.request(&format!("GET {target} HTTP/1.0"), &[MD]);
+    for whole in ["/whole", "/whole.md"].map(get) {
+        assert_eq!([whole.header("content-length"), whole.header("content-type")], ["5", "text/markdown"]);
+    }
+    assert_eq!(["/cut", "/cut.md", "/file.md"].map(|target| get(target).status), [502; 3]);
 }
 
 #[test]

@@ -71,11 +71,54 @@ fn a_path_is_ours_only_once_the_origin_shows_that_it_is_free() {
     assert_eq!(with("/llms.txt", Reply::page("App shell", "")), (true, true));
     assert_eq!(with("*", Reply::error(403)), (true, true));
     assert_eq!(with("*", Reply::new(200, "application/json", "{\"ok\":false}")), (true, true));
+    assert_eq!(with("*", Reply::redirect(302, "/")), (true, true));
+    assert_eq!(with("/llms.txt", Reply::redirect(302, "/")), (false, false));
     assert_eq!(with("/llms.txt", Reply::text("# Their own")), (false, true));
     assert_eq!(with("/llms.txt", Reply::html("# Their own, mislabelled")), (false, true));
     assert_eq!(with("/llms.txt", Reply::error(403)), (false, false));
     assert_eq!(with("/llms.txt", Reply::error(401)), (false, false));
     assert_eq!(with("/llms.txt", Reply::error(500)), (false, false));
+}
+
+#[test]
+fn a_wall_that_keeps_the_crawler_out_frees_no_path() {
+    for wall in [Reply::error(403), Reply::redirect(302, "/login")] {
+        let origin = Origin::start();
+        origin.set("/login", Reply::page("Log in", "<form><input type=password></form>"));
+        for target in ["/", "*"] {
+            let wall = wall.clone();
+            origin.on(target, move |request| match request.header("user-agent").starts_with("agentedge/") {
+                true => wall.clone(),
+                false => Reply::text("theirs"),
+            });
+        }
+        let proxy = Proxy::ready(&origin, "");
+        assert_eq!(["/llms.txt", "/sitemap.xml", "/AGENTS.md"].map(|path| proxy.text(path)), ["theirs"; 3]);
+        assert!(proxy.index()["problem"].is_string());
+    }
+}
+
+#[test]
+fn a_sitemap_is_never_empty_and_a_withheld_llms_txt_is_explained() {
+    let origin = Origin::start();
+    assert_eq!(Proxy::ready(&origin, "[site.crawl]\nstart = []").get("/sitemap.xml", &[]).status, 404);
+    origin.set("/llms.txt", Reply::error(401));
+    assert!(Proxy::ready(&origin, "").index()["problem"].as_str().unwrap().contains("/llms.txt"));
+    origin.set("*", Reply::redirect(302, "/"));
+    assert!(Proxy::ready(&origin, "").text("/robots.txt").contains("Sitemap: "));
+}
+
+#[test]
+fn a_real_page_keeps_its_twin_from_our_files() {
+    let origin = Origin::start();
+    origin.link_pages(&["/agents"]);
+    origin.set("/sitemap", Reply::page("Unlinked map", "<p>Where everything is.</p>"));
+    let proxy = Proxy::ready(&origin, "");
+    assert!(
+        proxy.text("/agents.md").contains("# About /agents")
+            && proxy.text("/sitemap.md").contains("# Unlinked map")
+    );
+    assert!(proxy.get("/AGENTS.md", &[]).status == 200 && !proxy.text("/AGENTS.md").contains("/sitemap.md"));
 }
 
 #[test]

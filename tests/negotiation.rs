@@ -300,7 +300,7 @@ fn negotiation_can_be_narrowed_or_turned_off() {
 
     origin.set("/fresh", Reply::page("Fresh", "").with("Cache-Control", "max-age=60"));
     let shared = Proxy::start(&origin, "[site.markdown]\nshared_caching = true");
-    assert_eq!(shared.get("/fresh", &[MD]).header("cache-control"), "public, max-age=60");
+    assert_eq!(shared.get("/fresh", &[MD]).header("cache-control"), "max-age=60");
     assert_eq!(
         shared.get("/fresh", &[("User-Agent", "ClaudeBot/1.0")]).header("cache-control"),
         "private, max-age=60"

@@ -78,3 +78,46 @@ fn a_damaged_store_is_set_aside_and_rebuilt() {
         fs::read_to_string(site_folder.join("index.sqlite.damaged")).unwrap().starts_with("not a database")
     );
 }
+
+fn says_unwritable(proxy: &Proxy) -> bool {
+    proxy.index()["problem"].as_str().is_some_and(|text| text.contains("cannot write to the state folder"))
+}
+
+#[test]
+fn a_deleted_state_folder_is_made_again_or_reported() {
+    let origin = Origin::start();
+    origin.link_pages(&["/a"]);
+    let proxy = Proxy::ready(&origin, "");
+    let state = proxy.folder.path().join("state");
+    fs::remove_dir_all(&state).unwrap();
+    // A file in its place stops even root, as no permission would.
+    fs::write(&state, "").unwrap();
+    eventually("the problem is reported", || says_unwritable(&proxy));
+    assert!(proxy.text("/llms.txt").contains("/a.md"));
+
+    fs::remove_file(&state).unwrap();
+    eventually("the index is rebuilt", || proxy.text("/llms-full.txt").contains("the text of /a"));
+    assert!(proxy.index()["problem"].is_null());
+}
+
+#[test]
+fn a_full_disk_is_reported_and_pages_are_still_served() {
+    let origin = Origin::start();
+    origin.link_pages(&["/long"]);
+    origin.set("/long", Reply::page("Long", &long_text(5 << 20)));
+    let folder = Proxy::folder();
+    let mut command = std::process::Command::new("sh");
+    command.current_dir(folder.path()).args(["-c", "trap '' XFSZ; ulimit -f 4000; exec \"$@\"", "sh"]);
+    command.args([
+        env!("CARGO_BIN_EXE_agentedge"),
+        "serve",
+        "--origin",
+        &origin.url(),
+        "--state-dir",
+        "state",
+    ]);
+    command.args(["--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0"]);
+    let proxy = Proxy::spawn(folder, command);
+    eventually("the problem is reported", || says_unwritable(&proxy));
+    assert!(proxy.get("/", &[BROWSER]).is_html() && proxy.get("/index.md", &[]).is_markdown());
+}

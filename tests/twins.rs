@@ -165,7 +165,7 @@ fn a_known_twin_costs_one_origin_request() {
         proxy.get(twin, &[]);
         origin.visits().len() - before
     };
-    assert_eq!([cost("/guide.md"), cost("/guide.md")], [2, 1]);
+    assert_eq!([cost("/guide.md"), cost("/guide.md")], [3, 1]);
     assert_eq!([cost("/none.md"), cost("/none.md")], [4, 1]);
 }
 
@@ -175,8 +175,109 @@ fn a_twin_keeps_its_pages_status_and_caching() {
     origin.set("/static", Reply::page("Static", "").with("Cache-Control", "max-age=86400"));
     origin.set("/broken", Reply::new(503, "text/plain", "later").with("Retry-After", "9"));
     let proxy = Proxy::start(&origin, "");
-    assert_eq!(proxy.get("/static.md", &[]).header("cache-control"), "public, max-age=3600");
+    assert_eq!(proxy.get("/static.md", &[]).header("cache-control"), "max-age=3600");
     assert_eq!(proxy.get("/index.md", &[]).header("cache-control"), "no-cache");
+    for name in ["CDN-Cache-Control", "Surrogate-Control"] {
+        origin.set(
+            "/local",
+            Reply::page("Local", "").with("Cache-Control", "public, max-age=60").with(name, "no-store"),
+        );
+        assert_eq!(proxy.get("/local.md", &[]).header("cache-control"), "private, max-age=60");
+    }
     let broken = proxy.get("/broken.md", &[]);
     assert!(broken.status == 503 && broken.is_markdown() && broken.header("retry-after") == "9");
+}
+
+#[test]
+fn a_twin_belongs_to_the_page_that_advertises_it() {
+    let origin = Origin::start();
+    origin.link_pages(&["/plans.html", "/old", "/old.html"]);
+    origin.set("/plans", Reply::page("Unlisted plans", ""));
+    origin.set("/old", Reply::redirect(302, "/"));
+    let proxy = Proxy::ready(&origin, "");
+    assert!(proxy.text("/plans.md").contains("# Unlisted plans"));
+    assert!(proxy.text("/old.md").contains("# About /old.html"));
+}
+
+#[test]
+fn an_application_that_routes_in_the_browser_keeps_its_paths() {
+    let origin = Origin::start();
+    let shell = "<!doctype html><title>Drive</title><div id=app></div>";
+    origin.link_pages(&["/help.html"]);
+    origin.set("*", Reply::html(shell));
+    let proxy = Proxy::ready(&origin, "");
+    for _ in 0..2 {
+        assert_eq!(proxy.get("/files/notes.md", &[BROWSER]).text(), shell);
+        assert!(proxy.get("/files/notes.md", &[MD]).is_markdown());
+    }
+    assert!(proxy.text("/help.md").contains("# About /help.html"));
+    origin.set("/", Reply::html(shell));
+    assert!(Proxy::start(&origin, "").get("/index.md", &[]).is_markdown());
+}
+
+#[test]
+fn a_route_that_ignores_the_slug_does_not_hide_the_twin() {
+    let origin = Origin::start();
+    origin.on("*", |request| match request.target.split('-').next().unwrap() {
+        "/products/12" => Reply::page("Mug", "<p>It costs €9.</p>"),
+        "/products/13" => Reply::page(&request.target, "<link rel=canonical href=/products/13-jug>"),
+        _ => Reply::error(404),
+    });
+    origin.set("/wiki/Notes", Reply::page("Notes", "<p>One page.</p>"));
+    origin.set("/wiki/Notes.md", Reply::page("Notes.md", "<p>Quite another.</p>"));
+    let proxy = Proxy::start(&origin, "");
+    for twin in ["/products/12-mug.md", "/products/13-jug.md"] {
+        assert!(proxy.get(twin, &[]).is_markdown(), "{twin}");
+    }
+    assert!(proxy.get("/wiki/Notes.md", &[BROWSER]).text().contains("<p>Quite another.</p>"));
+}
+
+#[test]
+fn a_redirect_that_the_twins_path_shares_leads_to_a_twin_unless_every_path_gets_it() {
+    let origin = Origin::start();
+    for target in ["/?p=1", "/index.md?p=1"] {
+        origin.set(target, Reply::redirect(301, "/hello/"));
+    }
+    let proxy = Proxy::start(&origin, "");
+    assert_eq!(proxy.get("/index.md?p=1", &[]).header("location"), proxy.url("/hello/index.md"));
+    origin.set("*", Reply::redirect(302, "/login"));
+    assert_eq!(proxy.get("/wall/a.md", &[]).header("location"), "/login");
+}
+
+#[test]
+fn a_redirects_query_does_not_show_the_internal_address() {
+    let origin = Origin::start();
+    let port = origin.address.port();
+    origin.set("/a", Reply::redirect(302, &format!("/login?next=http%3A%2F%2F127.0.0.1%3A{port}%2Fa")));
+    let response = Proxy::start(&origin, "public_url = \"https://a.example\"").get("/a.md", &[]);
+    assert_eq!(response.header("location"), "https://a.example/login.md?next=https%3A%2F%2Fa.example%2Fa");
+    assert!(!response.text().contains("127.0.0.1"));
+}
+
+#[test]
+fn another_name_for_loopback_may_mean_the_readers_machine() {
+    let origin = Origin::start();
+    let (own, alias) = (origin.url(), format!("http://localhost:{}", origin.address.port()));
+    origin.set("/guide", Reply::page("Guide", &format!("<p>Open {alias}/try or {own}/docs now.</p>")));
+    origin.set("/to-alias", Reply::redirect(302, &format!("{alias}/done")));
+    origin.set("/to-own", Reply::redirect(302, &format!("{own}/done")));
+    let proxy = Proxy::start(&origin, "public_url = \"https://a.example\"");
+    assert!(proxy.text("/guide.md").contains(&format!("{alias}/try or https://a.example/docs")));
+    let location = |target: &str| proxy.get(target, &[BROWSER]).header("location");
+    assert_eq!(location(&format!("/to-alias?back={}", alias.replace(':', "%3A"))), format!("{alias}/done"));
+    assert_eq!(
+        [location("/to-alias"), location(&format!("/to-own?back={own}"))],
+        ["https://a.example/done"; 2]
+    );
+}
+
+#[test]
+fn a_page_whose_twin_is_excluded_is_neither_listed_nor_linked() {
+    let origin = Origin::start();
+    origin.link_pages(&["/docs/", "/raw/a", "/open"]);
+    let proxy = Proxy::ready(&origin, "exclude = [\"/docs/*\", \"/raw/*.md\"]");
+    let index = proxy.text("/llms.txt");
+    assert!(index.contains("/open.md") && !index.contains("/docs/") && !index.contains("/raw/"), "{index}");
+    assert!(!proxy.get("/raw/a", &[BROWSER]).header("link").contains("alternate"));
+    assert_eq!(proxy.index()["withheld"]["twin_excluded"], 1);
 }

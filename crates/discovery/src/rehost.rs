@@ -4,9 +4,12 @@ use std::borrow::Cow;
 use std::io::Write;
 
 use flate2::{Compression, write::GzEncoder};
-use url::Url;
+use url::{Position, Url};
 
 use crate::{encoding, sitemap};
+
+/// How an escape starts in a query, and in the query of a URL within that.
+const ESCAPES: [&str; 3] = ["%", "%25", "%2525"];
 
 /// `body` with each URL on an `internal` authority moved to `public`, whatever its scheme or case.
 ///
@@ -20,6 +23,45 @@ pub fn replace<'a>(body: &'a [u8], internal: &[Url], public: &Url) -> Cow<'a, [u
         in_text(body, internal, &public)
     };
     replaced.map_or(Cow::Borrowed(body), Cow::Owned)
+}
+
+/// A query with the internal address replaced in its values, whether or not they are percent-encoded.
+pub fn in_query(query: &str, internal: &[Url], public: &Url) -> String {
+    let public = public.origin().ascii_serialization();
+    let plain = in_urls(query.as_bytes(), internal, &public).and_then(|bytes| String::from_utf8(bytes).ok());
+    let mut query = plain.unwrap_or_else(|| query.to_owned());
+    for url in internal {
+        let authority = &url[Position::BeforeHost..Position::AfterPort];
+        // Python, for one, leaves slashes as they are.
+        for (escape, escaped) in ESCAPES.into_iter().flat_map(|escape| [(escape, ":/[]"), (escape, ":[]")]) {
+            let spell = |text: &str| -> String {
+                let one =
+                    |c: char| if escaped.contains(c) { format!("{escape}{:02X}", c as u8) } else { c.into() };
+                text.chars().map(one).collect()
+            };
+            for scheme in ["http", "https"] {
+                let written = spell(&format!("{scheme}://{authority}"));
+                query = in_spelling(&query, &written, &spell(&public), &spell(":"));
+            }
+        }
+    }
+    query
+}
+
+/// Replaces `written`, in any case, where no more of a host or port follows it.
+fn in_spelling(text: &str, written: &str, public: &str, colon: &str) -> String {
+    let (lower, colon) = (text.to_ascii_lowercase(), colon.to_ascii_lowercase());
+    let (mut replaced, mut copied) = (String::new(), 0);
+    for (start, _) in lower.match_indices(&written.to_ascii_lowercase()) {
+        let rest = &lower[start + written.len()..];
+        if !rest.starts_with(|c: char| c.is_ascii_alphanumeric() || ".-_".contains(c))
+            && !rest.starts_with(&colon)
+        {
+            replaced.extend([&text[copied..start], public]);
+            copied = start + written.len();
+        }
+    }
+    replaced + &text[copied..]
 }
 
 fn in_gzip(body: &[u8], internal: &[Url], public: &str) -> Option<Vec<u8>> {
@@ -41,6 +83,27 @@ fn in_text(body: &[u8], internal: &[Url], public: &str) -> Option<Vec<u8>> {
 
 /// `None` when nothing changes.
 fn in_ascii(body: &[u8], internal: &[Url], public: &str) -> Option<Vec<u8>> {
+    let replaced = in_urls(body, internal, public);
+    in_host_lines(replaced.as_deref().unwrap_or(body), internal, public).or(replaced)
+}
+
+/// The `Host:` line of robots.txt names an authority with no slashes before it.
+fn in_host_lines(body: &[u8], internal: &[Url], public: &str) -> Option<Vec<u8>> {
+    let public = public.split_once("//")?.1.as_bytes();
+    let replace = |line: &[u8]| {
+        let (name, value) = line.trim_ascii_start().split_at_checked("host".len())?;
+        let value =
+            value.trim_ascii_start().strip_prefix(b":").filter(|_| name.eq_ignore_ascii_case(b"host"))?;
+        let value = value.trim_ascii_start();
+        let written = authority(value).filter(|it| internal.iter().any(|url| is_authority_of(it, url)))?;
+        Some([&line[..line.len() - value.len()], public, &value[written.len()..]].concat())
+    };
+    let lines = || body.split_inclusive(|byte| matches!(byte, b'\n' | b'\r'));
+    lines().find_map(replace)?;
+    Some(lines().flat_map(|line| replace(line).unwrap_or_else(|| line.to_vec())).collect())
+}
+
+fn in_urls(body: &[u8], internal: &[Url], public: &str) -> Option<Vec<u8>> {
     let mut replaced = Vec::new();
     let mut copied = 0;
     for slashes in memchr::memmem::find_iter(body, b"//") {

@@ -2,6 +2,7 @@
 
 mod crawl;
 mod full_text;
+mod known;
 mod likeness;
 mod publicity;
 mod publish;
@@ -9,22 +10,28 @@ pub mod reading;
 pub mod search;
 pub mod services;
 mod snapshot;
+mod spelling;
 mod store;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use agentedge_config::{Site, SiteUrls};
+use agentedge_discovery::files::Kind;
 use agentedge_fetch::Fetch;
 use arc_swap::{ArcSwap, Guard};
 use tokio::sync::mpsc;
 
+use crawl::health::Health;
+pub use crawl::health::Pause;
+use crawl::prompts::Prompt;
 pub use crawl::visitor::anonymous_headers;
 pub use crawl::{Crawler, FETCH_OUTCOMES};
 pub use full_text::{FullText, FullTextReader};
 pub use likeness::{Likeness, made_up_sibling};
-pub use publicity::{header_says_noindex, is_html_shell};
+pub use publicity::{header_says_noindex, is_html_shell, is_robots_txt};
 pub use snapshot::{File, Robots, Snapshot};
+pub use spelling::Spelling;
 pub use store::Error;
 
 const MAX_WAITING_COMMANDS: usize = 4096;
@@ -47,10 +54,8 @@ pub trait Observer: Send + Sync {
 
 #[derive(Debug)]
 enum Command {
-    /// Traffic suggests that a page is no longer public.
-    Recheck(String),
-    /// Traffic shows that robots.txt has changed.
-    RecheckRobots,
+    /// Traffic suggests that a page, or robots.txt, is no longer as it was stored.
+    Recheck(String, Prompt),
     /// The operator wants one target, or all, fetched again.
     Purge(Option<String>),
     /// A reader could not read the store.
@@ -63,6 +68,7 @@ pub struct Index {
     commands: mpsc::Sender<Command>,
     database: PathBuf,
     pub library: search::Library,
+    health: Arc<Health>,
 }
 
 impl Index {
@@ -73,13 +79,12 @@ impl Index {
         client: Arc<dyn Fetch>,
         observer: Arc<dyn Observer>,
     ) -> Result<(Self, Crawler), Error> {
-        let folder =
-            store::Folder::claim(state_dir, scope.site.public_url.as_ref().unwrap_or(&scope.site.origin))?;
         let (commands, inbox) = mpsc::channel(MAX_WAITING_COMMANDS);
-        let (snapshot, database) = (Arc::<ArcSwap<Snapshot>>::default(), folder.database());
+        let snapshot = Arc::<ArcSwap<Snapshot>>::default();
+        let crawler = Crawler::open(state_dir, scope, client, observer, snapshot.clone(), inbox)?;
+        let (database, health) = (crawler.database(), crawler.health());
         let library = search::Library::new(snapshot.clone(), commands.clone(), database.clone());
-        let index = Self { snapshot, commands, database, library };
-        let crawler = Crawler::open(folder, scope, client, observer, index.snapshot.clone(), inbox)?;
+        let index = Self { snapshot, commands, database, library, health };
         Ok((index, crawler))
     }
 
@@ -87,15 +92,37 @@ impl Index {
         self.snapshot.load()
     }
 
-    /// Asks for a listed page to be verified again soon.
+    /// What keeps the index from being built or kept current, with the likely fix.
+    pub fn problem(&self) -> Option<String> {
+        self.health.fault.lock().clone().or_else(|| self.snapshot().problem.clone())
+    }
+
+    pub fn pause(&self) -> Option<Pause> {
+        self.health.pause()
+    }
+
+    /// An anonymous request for `target` suggests that it is no longer public.
     pub fn recheck(&self, target: &str) {
-        if self.snapshot().is_public(target) {
-            self.send(Command::Recheck(target.to_owned()));
+        for page in self.snapshot().known.public_meanings(target) {
+            // Another spelling may always have failed, so it proves less.
+            self.prompt(page, if page == target { Prompt::Withdrawn } else { Prompt::Changed });
         }
     }
 
+    /// Traffic suggests that the page at `target` has changed.
+    pub fn recheck_text(&self, target: &str) {
+        self.snapshot().known.public_meanings(target).for_each(|page| self.prompt(page, Prompt::Changed));
+    }
+
     pub fn recheck_robots(&self) {
-        self.send(Command::RecheckRobots);
+        self.prompt(Kind::Robots.main_path(), Prompt::Withdrawn);
+    }
+
+    /// Traffic may fill only half of the queue, so that a purge always finds room.
+    fn prompt(&self, target: &str, prompt: Prompt) {
+        if self.commands.capacity() > MAX_WAITING_COMMANDS / 2 {
+            self.send(Command::Recheck(target.to_owned(), prompt));
+        }
     }
 
     /// Has one target, or everything, fetched again. False when too many requests are waiting.

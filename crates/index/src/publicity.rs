@@ -10,6 +10,7 @@ use agentedge_fetch::{Response, headers};
 use agentedge_markdown::Page;
 use http::{HeaderMap, StatusCode};
 
+use crate::spelling::without_session;
 use crate::store::StoredPage;
 use crate::{Likeness, Scope, reading};
 
@@ -50,7 +51,9 @@ impl Withheld {
 
 /// `rules` are the origin's robots.txt and the operator's own, if any.
 pub fn may_fetch(scope: &Scope, rules: &[Robots], target: &str) -> bool {
-    !scope.site.exclude.matches(target) && rules.iter().all(|robots| robots.allows(TOKEN, target))
+    !scope.site.exclude.matches(target)
+        && without_session(target) == target
+        && rules.iter().all(|robots| robots.allows(TOKEN, target))
 }
 
 /// Judges a definite answer, that is, neither a 304 nor a server's passing trouble.
@@ -134,7 +137,28 @@ pub fn is_html_shell(response: &HeaderMap, body: &[u8]) -> bool {
     // Scripts often send real files as text/html, so the label alone does not decide.
     let is_xml_file = ["<urlset", "<sitemapindex", "<rss", "<feed"].iter().any(|root| start.contains(root))
         || start.starts_with("<?xml") && !start.contains("<html");
-    opens_page || headers::is_html(response) && start.starts_with('<') && !is_xml_file
+    // PHP prints its notices, as HTML, ahead of whatever the script then writes.
+    let follows_notice =
+        start.starts_with("<br />\n<b>") && !start.contains("<html") && !start.contains("<!doctype");
+    opens_page || headers::is_html(response) && start.starts_with('<') && !is_xml_file && !follows_notice
+}
+
+/// Whether a 200 at `/robots.txt` is the file. Taking it for a page would allow everything, so one group decides.
+pub fn is_robots_txt(response: &HeaderMap, body: &[u8]) -> bool {
+    !is_html_shell(response, body)
+        || String::from_utf8_lossy(body).lines().any(|line| group_start(line).is_some())
+}
+
+/// The `User-agent:` line that `line` is, or ends in after some markup.
+fn group_start(line: &str) -> Option<&str> {
+    let text = line.rsplit('>').next()?.trim_start();
+    text.split_once(':').filter(|(name, _)| name.trim_end().eq_ignore_ascii_case("user-agent")).map(|_| text)
+}
+
+/// The origin's rules, with no group lost to markup ahead of it on its line.
+pub fn read_rules(text: &str) -> Robots {
+    let lines = text.lines().map(|line| group_start(line).filter(|_| !line.contains('#')).unwrap_or(line));
+    Robots::parse(lines.collect::<Vec<_>>().join("\n").as_bytes())
 }
 
 /// Drops each page that stands for another. `dead` holds targets known to be gone or to redirect.
@@ -221,6 +245,20 @@ mod tests {
         assert!(is_html_shell(&HeaderMap::new(), b"<!DOCTYPE html>"));
         assert!(!is_html_shell(&html, b"# Shop"));
         assert!(!is_html_shell(&html, b"<?xml version=\"1.0\"?><urlset>"));
+    }
+
+    #[test]
+    fn a_robots_txt_behind_markup_is_real_and_obeyed() {
+        let html = [(http::header::CONTENT_TYPE, "text/html".parse().unwrap())].into_iter().collect();
+        for markup in ["<br />\n<b>Notice</b>: x<br />\n", "<!-- cached -->", "<html><body><pre>"] {
+            let text = format!("{markup}user-agent : *\nDisallow: /a\n");
+            assert!(
+                is_robots_txt(&html, text.as_bytes()) && !read_rules(&text).allows(TOKEN, "/a"),
+                "{markup}"
+            );
+        }
+        assert!(!is_robots_txt(&html, b"<html><p>Set your user-agent: here</p>"));
+        assert!(!is_html_shell(&html, b"<br />\n<b>Notice</b>: x<br />\n# Shop"));
     }
 
     fn survivors(pages: &[(&str, &str, Option<&str>)], dead: &[&str]) -> Vec<String> {

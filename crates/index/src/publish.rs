@@ -7,9 +7,11 @@ use std::sync::Arc;
 use agentedge_discovery::doors::{self, Door};
 use agentedge_discovery::files::{self, Kind, Page, PathState};
 use agentedge_discovery::robots::{Additions, Robots};
+use agentedge_discovery::twin;
 use jiff::Timestamp;
 
 use crate::full_text::{FullText, Part};
+use crate::known::{Known, Standing};
 use crate::store::{Finding, Notes, Result, Store, StoredPage};
 use crate::{File, Scope, Snapshot, publicity};
 
@@ -37,8 +39,8 @@ pub fn build(source: &Source) -> Result<Built> {
     let mut counts = store.count_by_state()?;
     let verified = counts.remove("verified").unwrap_or(0);
     let queued = counts.remove("queued").unwrap_or(0);
-    let stored = publicity::without_duplicates(store.verified_pages()?, &store.dead_targets()?);
-    counts.extend(Some(("duplicate".to_owned(), verified - stored.len())).filter(|(_, count)| *count > 0));
+    let (stored, known) = public_pages(source, &mut counts)?;
+    let is_full = verified >= settings.crawl.max_pages;
 
     let public =
         stored.iter().map(|page| (page.target.as_str().into(), page.facts.declares_canonical)).collect();
@@ -51,6 +53,12 @@ pub fn build(source: &Source) -> Result<Built> {
     doors.extend(open_doors.iter().map(|door| door.advertised(scope)));
     let signals = source.origin_robots.signals_over(settings.signals);
 
+    let known_state = |kind: Kind, path: &str| match source.path_state(kind, path) {
+        // An empty sitemap would tell search engines that the site has no pages.
+        PathState::Ours if kind == Kind::Sitemap && pages.is_empty() => PathState::Absent,
+        PathState::Ours if is_twin_of_public_page(&known, path) => PathState::Absent,
+        state => state,
+    };
     let nested_paths = RefCell::new(BTreeSet::new());
     let hopeful_state = |kind: Kind, path: &str| {
         let is_nested = !kind.paths().contains(&path) && !settings.exclude.matches(path);
@@ -58,7 +66,7 @@ pub fn build(source: &Source) -> Result<Built> {
             nested_paths.borrow_mut().insert(path.to_owned());
         }
         let is_unasked = is_nested && !notes.findings.contains_key(path);
-        if is_unasked { PathState::Ours } else { source.path_state(kind, path) }
+        if is_unasked { PathState::Ours } else { known_state(kind, path) }
     };
     let site = files::Site {
         base: scope.urls.public(),
@@ -76,7 +84,6 @@ pub fn build(source: &Source) -> Result<Built> {
         path_state: &hopeful_state,
     };
     let mut generated = files::generate(&site);
-    let known_state = |kind: Kind, path: &str| source.path_state(kind, path);
     let site = files::Site { path_state: &known_state, ..site };
     // The first pass named the files that we would like. Until their paths prove free, do without them.
     if nested_paths.borrow().iter().any(|path| !notes.findings.contains_key(path)) {
@@ -134,9 +141,40 @@ pub fn build(source: &Source) -> Result<Built> {
         name,
         queued,
         withheld: counts,
-        problem: source.problem.map(str::to_owned),
+        problem: source.problem.map(str::to_owned).or_else(|| source.shortfall(pages.len(), is_full, queued)),
+        is_full,
+        known,
     };
     Ok(Built { snapshot, nested_paths: nested_paths.into_inner(), verified })
+}
+
+/// The public pages, and the standing of every page that was visited. Adds to the counts of the withheld.
+fn public_pages(source: &Source, withheld: &mut BTreeMap<String, usize>) -> Result<(Vec<StoredPage>, Known)> {
+    let (verified, dead) = (source.store.verified_pages()?, source.store.dead_targets()?);
+    let mut unlisted: HashMap<i64, String> =
+        verified.iter().map(|page| (page.id, page.target.clone())).collect();
+    let mut pages = publicity::without_duplicates(verified, &dead);
+    let distinct = pages.len();
+    // The files link to twins, so a page without one would be a dead link.
+    pages.retain(|page| !source.scope.site.exclude.matches_twin_of(&page.target));
+    let dropped = [("duplicate", unlisted.len() - distinct), ("twin_excluded", distinct - pages.len())];
+    withheld
+        .extend(dropped.into_iter().filter(|(_, count)| *count > 0).map(|(why, count)| (why.into(), count)));
+
+    let mut known = Known::default();
+    for page in &pages {
+        unlisted.remove(&page.id);
+        known.add(&page.target, Standing::Public(page.facts.text_hash));
+    }
+    for target in unlisted.into_values().chain(source.store.withheld_targets()?) {
+        known.add(&target, if dead.contains(&target) { Standing::Dead } else { Standing::Withheld });
+    }
+    Ok((pages, known))
+}
+
+fn is_twin_of_public_page(known: &Known, path: &str) -> bool {
+    let page = twin::candidates(path).into_iter().next();
+    page.is_some_and(|page| matches!(known.standing(&page), Some(Standing::Public(_))))
 }
 
 fn listed_page(stored: StoredPage) -> Page {
@@ -154,6 +192,29 @@ fn listed_page(stored: StoredPage) -> Page {
 }
 
 impl Source<'_> {
+    /// Why a first crawl that met no fault still gave less than the operator would expect.
+    fn shortfall(&self, pages: usize, is_full: bool, queued: usize) -> Option<String> {
+        let (site, llms_txt) = (&self.scope.site, Kind::LlmsTxt.main_path());
+        Some(if !self.notes.first_crawl_ended {
+            return None;
+        } else if pages == 0 && site.crawl.start.is_empty() {
+            "no public page was found, and [site.crawl] start is empty; name a page there, such as \"/\""
+                .to_owned()
+        } else if pages == 0 {
+            "no public page was found; check that robots.txt and exclude allow the pages in [site.crawl] start"
+                .to_owned()
+        } else if is_full && queued > 0 {
+            let most = site.crawl.max_pages;
+            format!("max_pages ({most}) is reached, so further pages are left out; raise it in [site.crawl]")
+        } else if site.discovery.enabled(Kind::LlmsTxt) && self.finding(llms_txt) == Some(Finding::Guarded) {
+            format!(
+                "{llms_txt} is not served, since the origin refuses or redirects it; have it answer 404 there"
+            )
+        } else {
+            return None;
+        })
+    }
+
     fn finding(&self, path: &str) -> Option<Finding> {
         self.notes.findings.get(path).copied().filter(|_| !self.scope.site.exclude.matches(path))
     }

@@ -2,13 +2,15 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use agentedge_fetch::{Decoded, headers};
+use agentedge_fetch::{Coding, Decoded, headers};
 use agentedge_markdown::{Converter, Options, Page};
 use http::{HeaderMap, header};
 use jiff::Timestamp;
 use memchr::memmem;
+use xxhash_rust::xxh3::Xxh3;
 
 use crate::Scope;
+use crate::spelling::without_session_links;
 
 /// How much of a page's start and end is searched for its outer tags.
 const EDGE_BYTES: usize = 4096;
@@ -35,8 +37,21 @@ impl Scope {
         options.content = markdown.content;
         options.select = markdown.select.clone();
         options.remove = markdown.remove.clone();
-        options.internal_origins = self.urls.internal().to_vec();
+        options.internal_origins = self.urls.configured_internal();
         options
+    }
+
+    /// Stands for what a page says, but for its date and session ids. `None` if `markdown` is not all of it.
+    pub fn text_hash(&self, markdown: &str, page: &Page) -> Option<u64> {
+        let after_content = markdown.get(page.body_end..)?;
+        let facts =
+            [&page.title, &page.description, &page.image].map(|fact| fact.as_deref().unwrap_or_default());
+        let mut hasher = Xxh3::new();
+        for text in facts.into_iter().chain([content(markdown, page), after_content]) {
+            hasher.update(without_session_links(text, self.urls.root()).as_bytes());
+            hasher.update(b"\0");
+        }
+        Some(hasher.digest())
     }
 
     /// Changes whenever the settings choose other text from the same page.
@@ -76,10 +91,16 @@ impl Reading {
         options.language = headers::members(response, header::CONTENT_LANGUAGE).next().map(str::to_owned);
         options.last_updated = last_modified(response).map(|time| time.to_string());
         let marks_its_end = response.contains_key(header::CONTENT_LENGTH)
-            || response.contains_key(header::TRANSFER_ENCODING)
-            || response.contains_key(header::CONTENT_ENCODING);
+            || headers::members(response, header::TRANSFER_ENCODING)
+                .any(|name| name.eq_ignore_ascii_case("chunked"))
+            || Coding::of(response).is_ok_and(|coding| coding != Coding::Identity);
         let edges = (!marks_its_end).then(Edges::default);
         Self { body, converter: Some(Converter::new(options)), edges, html_bytes: 0 }
+    }
+
+    /// Whether only its end will show if the page is doubtful.
+    pub fn may_prove_doubtful(&self) -> bool {
+        self.edges.is_some()
     }
 
     pub fn html_bytes(&self) -> u64 {
@@ -138,10 +159,11 @@ impl Edges {
     }
 
     fn lack_closing_tags(&self) -> bool {
-        let has = |bytes: &[u8], tags: [&str; 2]| {
+        let has = |bytes: &[u8], tags: &[&str]| {
             tags.iter().any(|tag| memmem::find(bytes, tag.as_bytes()).is_some())
         };
-        has(&self.start, ["<html", "<body"]) && !has(&self.end, ["</html", "</body"])
+        let opens = has(&self.start, &["<!doctype", "<html", "<head>", "<head ", "<body"]);
+        (opens || self.start.trim_ascii().is_empty()) && !has(&self.end, &["</html", "</body"])
     }
 }
 

@@ -9,6 +9,7 @@ use agentedge_discovery::robots::Additions;
 use bytes::Bytes;
 
 use crate::FullText;
+use crate::known::{Known, Standing};
 
 /// A file that we serve: generated, or the operator's own.
 #[derive(Clone, Debug)]
@@ -44,6 +45,9 @@ pub struct Snapshot {
     /// The public pages, each with whether it declares a usable canonical.
     pub(crate) pages: HashMap<Box<str>, bool>,
     pub(crate) catalog: crate::search::Catalog,
+    pub(crate) known: Known,
+    /// `max_pages` is reached, so no page can be added.
+    pub is_full: bool,
     pub(crate) files: HashMap<String, Arc<File>>,
     pub(crate) origin_sitemaps: HashSet<String>,
     pub full_text: Option<Arc<FullText>>,
@@ -76,6 +80,25 @@ impl Snapshot {
 
     pub fn is_public(&self, target: &str) -> bool {
         self.pages.contains_key(target)
+    }
+
+    /// Whether the origin last answered this very target with a miss or a redirect.
+    pub fn is_dead(&self, target: &str) -> bool {
+        self.known.standing(target) == Some(Standing::Dead)
+    }
+
+    /// Whether an outsider got the text with this [`crate::Scope::text_hash`]. `None` if the page is not public.
+    pub fn has_text(&self, target: &str, hash: u64) -> Option<bool> {
+        let texts = self.known.spellings(target).filter_map(|(_, standing)| match standing {
+            Standing::Public(text) => Some(text == Some(hash)),
+            _ => None,
+        });
+        texts.max()
+    }
+
+    /// The visited pages that a purge of `target` concerns, and whether `target` may be a new page.
+    pub fn concerned_by_purge(&self, target: &str) -> (Vec<&str>, bool) {
+        self.known.concerned(target)
     }
 
     /// Whether the page is known to declare no usable canonical.

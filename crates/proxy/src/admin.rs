@@ -3,17 +3,15 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use agentedge_discovery::twin;
 use async_trait::async_trait;
 use http::{HeaderValue, Method, Response, StatusCode, header};
 use pingora::apps::http_app::ServeHttp;
 use pingora::http::RequestHeader;
 use pingora::protocols::http::ServerSession;
 use serde_json::{Value, json};
-use url::Url;
 
-use crate::cache::Key;
 use crate::edge::Edge;
+use crate::purge::{self, Refusal, named_url};
 use crate::site::Site;
 
 const TEXT: &str = "text/plain; charset=utf-8";
@@ -97,7 +95,8 @@ impl Admin {
                     "pages": index.page_count(),
                     "queued": index.queued,
                     "withheld": index.withheld,
-                    "problem": index.problem,
+                    "problem": site.index.problem(),
+                    "paused": site.index.pause().map(|pause| json!({"seconds": pause.remaining.as_secs(), "cause": pause.cause})),
                 },
                 "files": index.sources,
                 "doors": index.doors.iter().map(|door| json!({"kind": door.kind, "url": door.url.as_str()})).collect::<Value>(),
@@ -116,7 +115,6 @@ impl Admin {
                 "A web page may not purge. Send the request without an Origin header.",
             );
         }
-        let sites = self.0.sites.load();
         let wanted = match request.uri.query().filter(|query| !query.is_empty()).map(named_url) {
             None => None,
             Some(Some(url)) => Some(url),
@@ -127,85 +125,12 @@ impl Admin {
                 );
             }
         };
-        self.0.twins.clear();
-        let Some(wanted) = wanted else {
-            self.0.cache.clear();
-            let refused = sites.iter().filter(|site| !site.index.purge(None)).count();
-            return purged(refused == 0, "all".into());
-        };
-
-        let url = Url::parse(&wanted).ok();
-        let target_on = |site: &Site| match &url {
-            Some(url) => site.scope.urls.target_of(url).map(str::to_owned),
-            None => wanted
-                .starts_with('/')
-                .then(|| agentedge_config::target(&site.scope.urls.url(&wanted)).to_owned()),
-        };
-        let (mut urls, mut accepted) = (Vec::new(), true);
-        for (site, target) in sites.iter().filter_map(|site| Some((site, target_on(site)?))) {
-            accepted &= self.purge_target(site, &target);
-            urls.push(String::from(site.scope.urls.url(&target)));
+        match purge::purge(&self.0, wanted.as_deref()) {
+            Ok(report) => json(&report),
+            Err(refusal @ Refusal::NotOurs) => text(StatusCode::BAD_REQUEST, &refusal.to_string()),
+            Err(refusal @ Refusal::CrawlerBusy) => {
+                text(StatusCode::SERVICE_UNAVAILABLE, &refusal.to_string())
+            }
         }
-        if urls.is_empty() {
-            return text(
-                StatusCode::BAD_REQUEST,
-                "url must be a path that starts with a slash, or a URL under a site's public_url.",
-            );
-        }
-        purged(accepted, urls.into())
-    }
-
-    /// `target` is a page, a twin or a file.
-    fn purge_target(&self, site: &Site, target: &str) -> bool {
-        let mut pages = twin::candidates(target);
-        for page in pages.iter().map(String::as_str).chain([target]) {
-            self.0.cache.remove(&Key::new(site.number, page));
-        }
-        let index = site.index.snapshot();
-        if pages.iter().any(|page| index.is_public(page)) {
-            pages.retain(|page| index.is_public(page));
-        }
-        if pages.is_empty() || index.file(target).is_some() {
-            pages = vec![target.to_owned()];
-        }
-        pages.iter().all(|page| site.index.purge(Some(page)))
-    }
-}
-
-/// The `url` parameter. A URL that was pasted in unencoded keeps its own query.
-fn named_url(query: &str) -> Option<String> {
-    let value = query.strip_prefix("url=").filter(|value| !value.is_empty())?;
-    if value.contains(['/', '?'])
-        && !value.contains("%3F")
-        && !value.contains("%3f")
-        && !value.contains("%25")
-    {
-        return Some(value.to_owned());
-    }
-    url::form_urlencoded::parse(query.as_bytes()).next().map(|(_, value)| value.into_owned())
-}
-
-fn purged(accepted: bool, what: Value) -> Answer {
-    if accepted {
-        json(&json!({"purged": what}))
-    } else {
-        text(
-            StatusCode::SERVICE_UNAVAILABLE,
-            "The cache was purged, but the crawler has too much waiting. Try again shortly.",
-        )
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_url_may_be_encoded_or_pasted() {
-        for query in ["url=%2Fa%3Fb%3D1%26c%3D2", "url=/a%3Fb%3D1%26c%3D2", "url=/a?b=1&c=2"] {
-            assert_eq!(named_url(query).as_deref(), Some("/a?b=1&c=2"), "{query}");
-        }
-        assert_eq!(named_url("ulr=/a"), None);
-        assert_eq!(named_url("url="), None);
     }
 }

@@ -12,6 +12,7 @@ mod forwarding;
 mod gateway;
 mod metrics;
 mod negotiate;
+mod purge;
 mod relay;
 mod render;
 mod reply;

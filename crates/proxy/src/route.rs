@@ -69,7 +69,12 @@ pub fn route(method: &Method, target: &str, request: &HeaderMap, site: &Site, in
     pages.retain(|page| !site.exclude.matches(page));
     match wish {
         _ if !pages.is_empty() => {
+            // The page that advertises this twin comes first, unless it is known to be gone for this client.
+            let is_dead = |page| index.is_dead(page) && !has_credentials(request, &site.harmless_headers);
+            let owner = pages.iter().position(|page| twin::advertised(page) == target && !is_dead(page));
+            let owner = owner.map(|position| pages.remove(position));
             pages.sort_by_key(|page| !index.is_public(page));
+            pages.splice(..0, owner);
             Route::Twin { pages, wish }
         }
         Some(wish) if !wish.by_user_agent || twin::may_be_page(target) => Route::Render(wish),

@@ -91,9 +91,12 @@ impl Body for ReaderBody {
 
 fn read(mut rest: Reader) -> io::Result<Response> {
     let first = next_chunk(&mut rest)?;
-    // Naming the coding also says that the body's end is its real end.
     let coding = if first.starts_with(&GZIP_MAGIC) { "gzip" } else { "identity" };
-    let headers = HeaderMap::from_iter([(header::CONTENT_ENCODING, HeaderValue::from_static(coding))]);
+    let headers = HeaderMap::from_iter([
+        (header::CONTENT_ENCODING, HeaderValue::from_static(coding)),
+        // Like a chunked body, a file has no length in advance and still shows its real end.
+        (header::TRANSFER_ENCODING, HeaderValue::from_static("chunked")),
+    ]);
     Ok(Response { status: StatusCode::OK, headers, body: Box::new(ReaderBody { first, rest }) })
 }
 

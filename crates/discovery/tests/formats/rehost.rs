@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 use std::io::Read;
 
-use agentedge_discovery::rehost::replace;
+use agentedge_discovery::rehost::{in_query, replace};
 
 use crate::support::{gzip, url, utf16};
 
@@ -17,6 +17,7 @@ fn replaces_the_internal_authority_however_it_is_written() {
             "<loc>HTTPS://APP</loc><loc>http://app:80/a</loc>",
             "<loc>https://kiln.example</loc><loc>https://kiln.example/a</loc>",
         ),
+        ("Allow: /\r\nhost : 127.0.0.1:3000 # main\r\n", "Allow: /\r\nhost : kiln.example # main\r\n"),
         ("http://[::1]:3000?a", "https://kiln.example?a"),
         ("href=\"//app/style.xsl\"", "href=\"https://kiln.example/style.xsl\""),
         ("# see http://app.", "# see https://kiln.example."),
@@ -36,6 +37,7 @@ fn leaves_other_authorities_alone() {
         "http://app@other.example/",
         "http://appé/",
         "ftp://app/",
+        "Host: app.example",
         "Disallow: /a//app/",
         "http://[",
     ] {
@@ -60,4 +62,16 @@ fn keeps_gzip_and_utf16_as_they_came() {
 fn damaged_gzip_is_not_repacked_as_whole() {
     let packed = gzip(b"http://app/a\nhttp://app/b\n");
     assert!(matches!(moved(&packed[..packed.len() - 4]), Cow::Borrowed(_)));
+}
+
+#[test]
+fn a_query_loses_the_internal_address_at_any_depth_of_encoding() {
+    for (before, after) in [
+        ("a=%2f&next=http://app:3000/x", "a=%2f&next=https://kiln.example/x"),
+        ("next=http%3a//app%3a3000/x", "next=https%3A//kiln.example/x"),
+        ("to=%2F%3Fn%3Dhttp%253A%252F%252Fapp%253A3000", "to=%2F%3Fn%3Dhttps%253A%252F%252Fkiln.example"),
+        ("next=http%3A%2F%2Fapp%3A30001&flag", "next=http%3A%2F%2Fapp%3A30001&flag"),
+    ] {
+        assert_eq!(in_query(before, &[url("http://app:3000")], &url("/")), after);
+    }
 }

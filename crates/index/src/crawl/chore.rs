@@ -3,20 +3,23 @@
 use std::collections::HashMap;
 
 use agentedge_discovery::doors::{self, Door, DoorKind};
+use agentedge_discovery::rehost;
+use agentedge_discovery::robots::{self, Robots};
 use agentedge_discovery::sitemap::{self, Entry, Sitemap};
-use agentedge_discovery::{rehost, robots};
 use agentedge_fetch::{Decoded, Error, Response};
 use http::StatusCode;
 use url::Url;
 
+use super::free_path::{Judge, is_respelling};
 use super::visitor::{ANY, HTML, Trouble, Visitor, explain_dead_end};
 use crate::reading::Reading;
+use crate::spelling::without_session;
 use crate::store::Finding;
-use crate::{Likeness, Scope, is_html_shell, made_up_sibling};
+use crate::{Likeness, Scope, is_html_shell, is_robots_txt, made_up_sibling};
 
 const MAX_DOOR_BYTES: usize = 4 << 20;
 /// Enough of a file to tell what it is.
-const SAMPLE_BYTES: usize = 64 * 1024;
+pub const SAMPLE_BYTES: usize = 64 * 1024;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Chore {
@@ -61,15 +64,14 @@ pub struct Listing {
     pub entries: Vec<(String, Option<i64>)>,
 }
 
-pub async fn run(visitor: &Visitor, chore: &Chore) -> Result<Learned, Trouble> {
+pub async fn run(visitor: &Visitor, rules: &[Robots], chore: &Chore) -> Result<Learned, Trouble> {
+    let judge = Judge { visitor, rules };
     match chore {
-        Chore::Robots => read_robots(visitor).await,
+        Chore::Robots => read_robots(&judge).await,
         Chore::MadeUpPage => read_made_up_page(visitor).await.map(Learned::MadeUpPage),
         Chore::Path(path) => {
             let (response, reached) = visitor.follow(path, ANY).await?;
-            judge_path(visitor, path, &reached, &Sample::of(response, SAMPLE_BYTES).await?)
-                .await
-                .map(Learned::Path)
+            judge.path(path, &reached, &Sample::of(response, SAMPLE_BYTES).await?).await.map(Learned::Path)
         }
         Chore::Sitemap(target) => {
             let Some((body, reached)) = read_file(visitor, target, sitemap::MAX_BYTES).await? else {
@@ -96,19 +98,20 @@ pub async fn run(visitor: &Visitor, chore: &Chore) -> Result<Learned, Trouble> {
 }
 
 /// An answer with the start of its body.
-struct Sample {
-    status: StatusCode,
-    is_shell: bool,
+pub struct Sample {
+    pub status: StatusCode,
+    pub redirect: Option<String>,
+    pub is_shell: bool,
     body: Vec<u8>,
 }
 
 impl Sample {
-    async fn of(response: Response, most: usize) -> Result<Self, Trouble> {
-        let status = response.status;
+    pub async fn of(response: Response, most: usize) -> Result<Self, Trouble> {
+        let (status, redirect) = (response.status, response.redirect().map(str::to_owned));
         let mut body = Vec::new();
         if status != StatusCode::OK {
             response.discard().await;
-            return Ok(Self { status, is_shell: false, body });
+            return Ok(Self { status, redirect, is_shell: false, body });
         }
         let mut decoded = Decoded::new(response, most as u64);
         loop {
@@ -118,14 +121,14 @@ impl Sample {
                 Err(error) => return Err(Trouble::new(error)),
             }
         }
-        Ok(Self { status, is_shell: is_html_shell(decoded.headers(), &body), body })
+        Ok(Self { status, redirect, is_shell: is_html_shell(decoded.headers(), &body), body })
     }
 
-    fn is_file(&self) -> bool {
+    pub fn is_file(&self) -> bool {
         self.status == StatusCode::OK && !self.is_shell
     }
 
-    fn likeness(&self, path: &str) -> Likeness {
+    pub fn likeness(&self, path: &str) -> Likeness {
         Likeness::new(path, "", &String::from_utf8_lossy(&self.body))
     }
 }
@@ -141,8 +144,8 @@ async fn read_file(
     Ok(sample.is_file().then_some((sample.body, reached)))
 }
 
-async fn read_robots(visitor: &Visitor) -> Result<Learned, Trouble> {
-    let path = Chore::Robots.target();
+async fn read_robots(judge: &Judge<'_>) -> Result<Learned, Trouble> {
+    let (visitor, path) = (judge.visitor, Chore::Robots.target());
     let (response, reached) = visitor.follow(path, ANY).await?;
     if let Some(location) = response.redirect() {
         // Its rules are out of our reach, and guessing that they allow everything could publish too much.
@@ -153,11 +156,12 @@ async fn read_robots(visitor: &Visitor) -> Result<Learned, Trouble> {
         );
         return Err(Trouble::new(format!("it {advice}")));
     }
+    let headers = response.headers.clone();
     let sample = Sample::of(response, robots::MAX_BYTES).await?;
-    if sample.is_file() {
+    if sample.status == StatusCode::OK && is_robots_txt(&headers, &sample.body) {
         return Ok(Learned::Robots(String::from_utf8_lossy(&sample.body).into_owned(), Finding::Taken));
     }
-    Ok(Learned::Robots(String::new(), judge_path(visitor, path, &reached, &sample).await?))
+    Ok(Learned::Robots(String::new(), judge.path(path, &reached, &sample).await?))
 }
 
 async fn read_made_up_page(visitor: &Visitor) -> Result<Option<Likeness>, Trouble> {
@@ -172,42 +176,6 @@ async fn read_made_up_page(visitor: &Visitor) -> Result<Option<Likeness>, Troubl
     let mut reading = Reading::new(Decoded::new(response, scope.page_size), scope.options(&reached));
     let finished = reading.read_to_end(&mut markdown).await.map_err(Trouble::new)?;
     Ok(Some(Likeness::of_page(&reached, &finished.page, &markdown)))
-}
-
-/// Decides whether `path` is free, from the answer at `reached`, where its redirects ended.
-async fn judge_path(
-    visitor: &Visitor,
-    path: &str,
-    reached: &str,
-    answer: &Sample,
-) -> Result<Finding, Trouble> {
-    if !is_respelling(path, reached) {
-        return Ok(if answer.is_file() { Finding::Taken } else { Finding::Guarded });
-    }
-    let html_belongs = visitor.scope.site.own_file(path).is_some_and(|file| file.media_type.contains("html"));
-    let otherwise = match answer.status {
-        StatusCode::NOT_FOUND | StatusCode::GONE => return Ok(Finding::Free),
-        StatusCode::OK if answer.is_shell && !html_belongs => return Ok(Finding::Free),
-        StatusCode::OK => Finding::Taken,
-        StatusCode::FORBIDDEN => Finding::Guarded,
-        // A redirect that was not followed: the file is kept on another host.
-        status if status.is_redirection() => return Ok(Finding::Taken),
-        _ => return Ok(Finding::Guarded),
-    };
-    let sibling = made_up_sibling(path);
-    let made_up = Sample::of(visitor.follow(&sibling, ANY).await?.0, SAMPLE_BYTES).await?;
-    let same = made_up.status == answer.status && answer.likeness(path).matches(&made_up.likeness(&sibling));
-    Ok(if same { Finding::Free } else { otherwise })
-}
-
-/// Whether a redirect only added a final slash or a language, as some origins do to every path.
-fn is_respelling(path: &str, reached: &str) -> bool {
-    let is_language = |prefix: &str| {
-        let mut parts = prefix.strip_prefix('/').unwrap_or_default().splitn(2, ['-', '_']);
-        parts.all(|part| part.len() == 2 && part.bytes().all(|byte| byte.is_ascii_alphabetic()))
-    };
-    let prefix = reached.strip_suffix(path).or_else(|| reached.strip_suffix('/')?.strip_suffix(path));
-    prefix.is_some_and(|prefix| prefix.is_empty() || is_language(prefix))
 }
 
 /// Sitemaps are often built for a host other than ours: the live one, or one with `www`.
@@ -233,8 +201,9 @@ fn listing(scope: &Scope, target: String, file: Sitemap) -> Listing {
             || url.host_str().is_some_and(|host| site_hosts.contains(&bare(host)))
     };
     let entries = located.iter().filter(|(url, _)| on_site(url) && url.path().starts_with('/'));
-    let entries = entries
-        .map(|(url, date)| (agentedge_config::target(url).to_owned(), date.map(|d| d.as_millisecond())));
+    let entries = entries.map(|(url, date)| {
+        (without_session(agentedge_config::target(url)).into_owned(), date.map(|d| d.as_millisecond()))
+    });
     Listing { target, is_index, entries: entries.collect() }
 }
 
@@ -260,15 +229,5 @@ mod tests {
             "mailto:a@b",
         ];
         assert_eq!(targets(&mixed), ["/a", "/b", "/c"]);
-    }
-
-    #[test]
-    fn only_a_slash_or_a_language_is_a_respelling() {
-        for reached in ["/llms.txt", "/llms.txt/", "/en/llms.txt", "/pt-BR/llms.txt/"] {
-            assert!(is_respelling("/llms.txt", reached), "{reached}");
-        }
-        for reached in ["/", "/docs/llms.txt", "/v2/llms.txt", "/login?next=/llms.txt"] {
-            assert!(!is_respelling("/llms.txt", reached), "{reached}");
-        }
     }
 }

@@ -1,9 +1,12 @@
 //! The crawler: keeps the store current and publishes what it holds.
 
 mod chore;
+mod free_path;
 mod frontier;
+pub mod health;
 mod pacer;
 mod page_visit;
+pub mod prompts;
 mod record_chore;
 mod record_page;
 mod schedule;
@@ -11,6 +14,7 @@ mod state;
 mod survey;
 pub mod visitor;
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,6 +22,7 @@ use agentedge_fetch::Fetch;
 use arc_swap::ArcSwap;
 use tokio::sync::mpsc;
 
+use self::health::Health;
 use self::schedule::Schedule;
 use self::state::State;
 pub use self::visitor::FETCH_OUTCOMES;
@@ -26,8 +31,10 @@ use crate::store::{Error, Folder, Result, Store};
 use crate::{Command, Observer, Scope, Snapshot};
 
 const WAIT_AFTER_STORE_FAILURE: Duration = Duration::from_secs(5);
+const STORE_CHECK_GAP: Duration = Duration::from_secs(2);
 
 pub struct Crawler {
+    state_dir: PathBuf,
     folder: Folder,
     visitor: Visitor,
     snapshot: Arc<ArcSwap<Snapshot>>,
@@ -37,7 +44,7 @@ pub struct Crawler {
 
 impl Crawler {
     pub(crate) fn open(
-        folder: Folder,
+        state_dir: &Path,
         scope: Arc<Scope>,
         client: Arc<dyn Fetch>,
         observer: Arc<dyn Observer>,
@@ -45,7 +52,8 @@ impl Crawler {
         commands: mpsc::Receiver<Command>,
     ) -> Result<Self> {
         let mut crawler = Self {
-            folder,
+            state_dir: state_dir.to_owned(),
+            folder: claim(state_dir, &scope)?,
             visitor: Visitor::new(scope, client, observer),
             snapshot,
             commands,
@@ -55,22 +63,59 @@ impl Crawler {
         Ok(crawler)
     }
 
+    pub(crate) fn database(&self) -> PathBuf {
+        self.folder.database()
+    }
+
+    pub(crate) fn health(&self) -> Arc<Health> {
+        self.visitor.health.clone()
+    }
+
     /// Runs until the index is dropped. It blocks on SQLite, so give it a thread of its own.
     pub async fn run(mut self) {
-        loop {
-            let opened = self.schedule.take().map_or_else(|| self.open_or_rebuild(), Ok);
-            let ended = match opened {
-                Ok(schedule) => schedule.run(&mut self.commands).await,
-                Err(error) => Err(error),
-            };
-            let Err(error) = ended else { return };
+        while let Err(error) = self.run_until_failure().await {
             // The last published files keep being served meanwhile.
-            tracing::error!(
-                site = self.visitor.scope.urls.root(),
-                "the index has stopped, and will be opened again: {error}"
-            );
+            let fault = format!("the index has stopped, and will be opened again: {error}");
+            tracing::error!(site = self.visitor.scope.urls.root(), "{fault}");
+            *self.visitor.health.fault.lock() = Some(fault);
             tokio::time::sleep(WAIT_AFTER_STORE_FAILURE).await;
         }
+    }
+
+    async fn run_until_failure(&mut self) -> Result<()> {
+        let schedule = match self.schedule.take() {
+            Some(schedule) => schedule,
+            None => self.restore_folder().and_then(|()| self.open_or_rebuild())?,
+        };
+        *self.visitor.health.fault.lock() = None;
+        let database = self.database();
+        // SQLite goes on writing to a deleted file, which no reader can open.
+        let deleted = async {
+            while database.exists() {
+                tokio::time::sleep(STORE_CHECK_GAP).await;
+            }
+        };
+        let ended = tokio::select! {
+            ended = schedule.run(&mut self.commands) => ended,
+            () = deleted => Err(Error::Damaged("its file was deleted".to_owned())),
+        };
+        ended.map_err(|error| match error {
+            Error::Sqlite(_) if !error.is_damage() => self.folder.unwritable(error),
+            other => other,
+        })
+    }
+
+    /// Makes the folder again if it was deleted. Readers know its path, so no other will do.
+    fn restore_folder(&mut self) -> Result<()> {
+        if self.database().parent().is_some_and(Path::is_dir) {
+            return Ok(());
+        }
+        let folder = claim(&self.state_dir, &self.visitor.scope)?;
+        if folder.database() != self.database() {
+            return Err(self.folder.unwritable("it was deleted, and only a restart can make it again"));
+        }
+        self.folder = folder;
+        Ok(())
     }
 
     fn open_or_rebuild(&self) -> Result<Schedule> {
@@ -92,4 +137,8 @@ impl Crawler {
             other => other,
         })
     }
+}
+
+fn claim(state_dir: &Path, scope: &Scope) -> Result<Folder> {
+    Folder::claim(state_dir, scope.site.public_url.as_ref().unwrap_or(&scope.site.origin))
 }

@@ -2,18 +2,43 @@
 
 use std::time::{Duration, Instant};
 
+use super::health::Pause;
+
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 /// Short, so that the index catches up soon after an outage.
 const LONGEST_OWN_PAUSE: Duration = Duration::from_secs(30);
-const LONGEST_ASKED_WAIT: Duration = Duration::from_secs(3600);
+pub const LONGEST_ASKED_WAIT: Duration = Duration::from_secs(3600);
+/// The whole crawl waits this long on one page's word.
+const SHORT_WAIT: Duration = Duration::from_secs(10);
 /// Slowing counts only past this, so that jitter on a fast origin is not taken for load.
 const SLOW_ANSWER: Duration = Duration::from_millis(200);
+
+/// How far a refusal shows that the origin as a whole wants rest.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// It may concern one page or section.
+    Page,
+    /// It does, if another page was refused just before.
+    StartPage,
+    Origin,
+}
+
+pub struct Refusal<'a> {
+    pub target: &'a str,
+    pub reach: Reach,
+    pub retry_after: Option<Duration>,
+    pub cause: &'a str,
+}
 
 pub struct Pacer {
     gap: Duration,
     crawl_delay: Duration,
     last_start: Option<Instant>,
     paused_until: Option<Instant>,
+    pause_cause: String,
+    page_refused_at: Option<Instant>,
+    /// Our own work kept the thread until then, so an earlier request's time says nothing of the origin.
+    busy_until: Option<Instant>,
     refusals: u32,
     /// Seconds to the response header: over the last few answers, and over many.
     latency: Option<(f64, f64)>,
@@ -27,6 +52,9 @@ impl Pacer {
             crawl_delay: Duration::ZERO,
             last_start: None,
             paused_until: None,
+            pause_cause: String::new(),
+            page_refused_at: None,
+            busy_until: None,
             refusals: 0,
             latency: None,
         }
@@ -58,19 +86,46 @@ impl Pacer {
         }
     }
 
-    pub fn answered(&mut self, after: Duration) {
+    pub fn was_busy(&mut self, until: Instant) {
+        self.busy_until = Some(until);
+    }
+
+    pub fn answered(&mut self, asked: Instant, now: Instant) {
         self.refusals /= 2;
-        let seconds = after.as_secs_f64();
+        if Some(asked) < self.busy_until {
+            return;
+        }
+        let seconds = (now - asked).as_secs_f64();
         let (recent, usual) = self.latency.unwrap_or((seconds, seconds));
         self.latency = Some((recent + (seconds - recent) * 0.3, usual + (seconds - usual) * 0.01));
     }
 
-    /// The origin is overloaded or away.
-    pub fn refused(&mut self, now: Instant, retry_after: Option<Duration>) {
+    /// The origin is overloaded or away. False if the wait that it asks for is left to the one target.
+    pub fn refused(&mut self, now: Instant, refusal: &Refusal) -> bool {
+        let follows_another = self.page_refused_at.is_some_and(|at| now < at + LONGEST_OWN_PAUSE * 2);
+        if refusal.reach == Reach::Page {
+            self.page_refused_at = Some(now);
+        }
+        let asked = refusal.retry_after.unwrap_or_default().min(LONGEST_ASKED_WAIT);
+        let holds_for_all = asked <= SHORT_WAIT
+            || refusal.reach == Reach::Origin
+            || (refusal.reach == Reach::StartPage && follows_another);
         let own = (FIRST_PAUSE * (1 << self.refusals.min(8))).min(LONGEST_OWN_PAUSE);
-        let pause = own.max(retry_after.unwrap_or_default().min(LONGEST_ASKED_WAIT));
-        self.paused_until = self.paused_until.max(Some(now + pause));
+        let until = Some(now + if holds_for_all { own.max(asked) } else { own });
+        if until > self.paused_until {
+            (self.paused_until, self.pause_cause) = (until, format!("{}: {}", refusal.target, refusal.cause));
+        }
         self.refusals = (self.refusals + 1).min(8);
+        holds_for_all
+    }
+
+    pub fn pause(&self, now: Instant) -> Option<Pause> {
+        let until = self.paused_until.filter(|until| *until > now)?;
+        Some(Pause { remaining: until - now, cause: self.pause_cause.clone() })
+    }
+
+    pub fn end_pause(&mut self) {
+        self.paused_until = None;
     }
 }
 
@@ -91,14 +146,40 @@ mod tests {
         assert_eq!(pacer.take_turn(now + millis(500)), Err(millis(1500)));
     }
 
+    fn refusal(target: &str, reach: Reach, seconds: Option<u64>) -> Refusal<'_> {
+        Refusal { target, reach, retry_after: seconds.map(Duration::from_secs), cause: "503" }
+    }
+
+    #[test]
+    fn a_long_wait_holds_for_all_only_once_a_start_page_is_refused_too() {
+        let (mut pacer, now) = (Pacer::new(100.0), Instant::now());
+        assert!(!pacer.refused(now, &refusal("/shop/a", Reach::Page, Some(600))));
+        assert!(!pacer.refused(now, &refusal("/shop/b", Reach::Page, Some(600))));
+        assert_eq!(pacer.take_turn(now), Err(millis(2000)));
+        assert!(pacer.refused(now, &refusal("/", Reach::StartPage, Some(600))));
+        assert_eq!(pacer.take_turn(now), Err(millis(600_000)));
+        pacer.end_pause();
+        assert_eq!(pacer.take_turn(now), Ok(()));
+    }
+
+    #[test]
+    fn time_spent_on_our_own_work_is_not_taken_for_the_origins() {
+        let (mut pacer, now) = (Pacer::new(100.0), Instant::now());
+        pacer.take_turn(now).unwrap();
+        pacer.answered(now, now + millis(5));
+        pacer.was_busy(now + millis(4000));
+        pacer.answered(now, now + millis(4005));
+        assert_eq!(pacer.take_turn(now), Err(millis(10)));
+    }
+
     #[test]
     fn refusals_double_the_pause_and_retry_after_outranks_it() {
         let (mut pacer, now) = (Pacer::new(100.0), Instant::now());
         for expected in [1000, 2000, 4000] {
-            pacer.refused(now, None);
+            pacer.refused(now, &refusal("/a", Reach::Page, None));
             assert_eq!(pacer.take_turn(now), Err(millis(expected)));
         }
-        pacer.refused(now, Some(millis(90_000)));
+        pacer.refused(now, &refusal("/a", Reach::Origin, Some(90)));
         assert_eq!(pacer.take_turn(now), Err(millis(90_000)));
     }
 
@@ -107,7 +188,7 @@ mod tests {
         let (mut pacer, now) = (Pacer::new(100.0), Instant::now());
         pacer.take_turn(now).unwrap();
         let mut wait_after = |latency: u64, answers: usize| {
-            (0..answers).for_each(|_| pacer.answered(millis(latency)));
+            (0..answers).for_each(|_| pacer.answered(now, now + millis(latency)));
             pacer.take_turn(now).unwrap_err()
         };
         assert_eq!(wait_after(20, 50), millis(10));

@@ -11,6 +11,7 @@ use super::frontier::rank;
 use super::visitor::{HTML, Trouble, Visitor};
 use crate::publicity::{self, Withheld};
 use crate::reading::{self, Reading};
+use crate::spelling::{without_session, without_session_links};
 use crate::store::{Copy, Due, Facts, Validators};
 use crate::{Likeness, Scope};
 
@@ -86,13 +87,15 @@ async fn read(
         return Ok(Visit { verdict: Verdict::Withheld(reason), links, redirect });
     }
 
-    let mut content = reading::content(&markdown, &page).to_owned();
+    let text_hash = scope.text_hash(&markdown, &page);
+    let mut content =
+        without_session_links(reading::content(&markdown, &page), scope.urls.root()).into_owned();
     if doubtful {
         content.extend(["\n", reading::DOUBT_NOTICE]);
     }
     let header_canonical =
         headers::links(response, "canonical").find_map(|(link, _)| scope.urls.resolve(target, link));
-    let mut facts = facts(scope, page, header_canonical);
+    let mut facts = facts(scope, page, header_canonical, text_hash);
     if !rank::is_start(due.page.rank) {
         facts.feeds.clear();
     }
@@ -103,7 +106,7 @@ async fn read(
     Ok(Visit { verdict: Verdict::Public(Box::new(copy)), links, redirect })
 }
 
-fn facts(scope: &Scope, page: Page, header_canonical: Option<Url>) -> Facts {
+fn facts(scope: &Scope, page: Page, header_canonical: Option<Url>, text_hash: Option<u64>) -> Facts {
     let canonical = page.canonical.or(header_canonical);
     Facts {
         title: page.title,
@@ -114,7 +117,11 @@ fn facts(scope: &Scope, page: Page, header_canonical: Option<Url>) -> Facts {
         language: page.language,
         modified_at: page.last_updated.as_deref().and_then(parse_date).map(|time| time.as_millisecond()),
         declares_canonical: canonical.is_some(),
-        canonical: canonical.as_ref().and_then(|url| scope.urls.target_of(url)).map(str::to_owned),
+        canonical: canonical
+            .as_ref()
+            .and_then(|url| scope.urls.target_of(url))
+            .map(|it| without_session(it).into_owned()),
+        text_hash,
         feeds: page.feeds.into_iter().map(|feed| (feed.url.into(), feed.title)).collect(),
     }
 }
@@ -124,10 +131,10 @@ fn parse_date(text: &str) -> Option<Timestamp> {
     text.parse().ok().or_else(as_day)
 }
 
-/// Leaves the date out: some origins call every answer newly modified.
+/// Leaves out the date, also that in JSON-LD: some origins call every answer newly modified.
 fn hash(facts: &Facts, content: &str) -> i64 {
     let mut hasher = Xxh3::new();
-    hasher.update(format!("{:?}", Facts { modified_at: None, ..facts.clone() }).as_bytes());
+    hasher.update(format!("{:?}", Facts { modified_at: None, text_hash: None, ..facts.clone() }).as_bytes());
     hasher.update(content.as_bytes());
     hasher.digest().cast_signed()
 }

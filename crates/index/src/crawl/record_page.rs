@@ -78,7 +78,8 @@ impl State {
         }
         let wait = FIRST_RETRY.min(self.refresh_millis()) << due.failures.min(20);
         let longest = if due.verified { self.refresh_millis() } else { self.longest_interval() };
-        self.store.failed(due.id, now + wait.min(longest))
+        let asked = trouble.own_wait.map_or(0, |wait| wait.as_millis() as i64);
+        self.store.failed(due.id, now + wait.min(longest).max(asked))
     }
 
     pub fn check_feeds(&mut self, feeds: &[(String, Option<String>)]) {

@@ -1,7 +1,7 @@
 //! The crawler's loop: what to fetch next, and when to publish.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwap;
 use jiff::Timestamp;
@@ -11,7 +11,8 @@ use tokio::task::{AbortHandle, Id, JoinError, JoinSet};
 use super::chore::{self, Chore, Learned};
 use super::frontier::{Lead, rank};
 use super::page_visit::{self, Visit};
-use super::state::{DAY, SECOND, State, Urgent};
+use super::prompts::Prompt;
+use super::state::{DAY, Haste, SECOND, State, Urgent};
 use super::visitor::Trouble;
 use crate::publish::{self, Source};
 use crate::store::{Due, Error, Result};
@@ -19,8 +20,6 @@ use crate::{Command, Snapshot};
 
 const MAX_IN_FLIGHT: usize = 2;
 const MAX_URGENT: usize = 4096;
-/// Traffic can prompt a look at one target this often, so that visitors cannot steer the crawler.
-const PROMPT_GAP: i64 = 2 * SECOND;
 /// How long a copy outlives the origin's last good answer.
 const COPY_LIFETIME: i64 = 7 * DAY;
 /// Copies expire and security.txt moves its date even when nothing else changes.
@@ -67,6 +66,13 @@ impl Schedule {
     }
 
     pub async fn run(mut self, commands: &mut mpsc::Receiver<Command>) -> Result<()> {
+        // What readers found wrong before the store was opened again is past.
+        for _ in 0..commands.len() {
+            match commands.try_recv() {
+                Ok(Command::CheckStore) | Err(_) => {}
+                Ok(command) => self.obey(command)?,
+            }
+        }
         loop {
             let wake_at = self.advance()?;
             let wait = Duration::from_millis((wake_at - now()).clamp(0, 60 * SECOND).unsigned_abs());
@@ -85,6 +91,9 @@ impl Schedule {
     fn advance(&mut self) -> Result<i64> {
         if now() >= self.state.next_survey_at {
             self.state.start_survey(now());
+        }
+        for (target, prompt) in self.state.prompts.take_due(now()) {
+            self.recheck(target, prompt);
         }
         let next_page_at = self.fill_places()?;
         if self.state.survey.next().is_none() && !self.state.survey.ended {
@@ -110,7 +119,10 @@ impl Schedule {
             self.publish()?;
             return Ok(now());
         }
-        Ok(next_page_at.min(self.next_publish_at()).min(self.state.next_survey_at))
+        Ok(next_page_at
+            .min(self.next_publish_at())
+            .min(self.state.next_survey_at)
+            .min(self.state.prompts.next_at))
     }
 
     fn first_crawl_is_over(&self, next_page_at: i64) -> bool {
@@ -164,14 +176,14 @@ impl Schedule {
         while self.state.notes.robots.is_some()
             && let Some(position) =
                 self.state.urgent.iter().position(|urgent| !self.is_fetching(&urgent.target))
-            && let Some(Urgent { target, purged }) = self.state.urgent.remove(position)
+            && let Some(Urgent { target, haste }) = self.state.urgent.remove(position)
         {
             if let Some(mut due) =
                 self.state.store.find(&target)?.filter(|due| due.verified || self.has_room())
             {
                 // An origin may answer 304 for a page that it has since locked or marked.
                 due.validators = Default::default();
-                return Ok(Some(Job::Page { due, purged }));
+                return Ok(Some(Job::Page { due, purged: haste == Haste::Purged }));
             }
         }
         Ok(None)
@@ -199,8 +211,9 @@ impl Schedule {
         let visitor = &self.state.visitor;
         let handle = match &job {
             Job::Chore(chore) => {
-                let (visitor, chore) = (visitor.clone(), chore.clone());
-                self.tasks.spawn(async move { chore::run(&visitor, &chore).await.map(Outcome::Chore) })
+                let (visitor, rules, chore) = (visitor.clone(), self.state.rules.clone(), chore.clone());
+                self.tasks
+                    .spawn(async move { chore::run(&visitor, &rules, &chore).await.map(Outcome::Chore) })
             }
             Job::Page { due, purged } => {
                 let visitor = if *purged { visitor.in_a_hurry() } else { visitor.clone() };
@@ -220,6 +233,13 @@ impl Schedule {
             return Ok(());
         };
         let (_, job) = self.jobs.remove(position);
+        // The start page will show whether the whole origin wants that much rest.
+        if ended.as_ref().is_err_and(|trouble| trouble.own_wait.is_some())
+            && let Some(start) = self.state.scope.site.crawl.start.first().cloned()
+            && !matches!(&job, Job::Page { due, .. } if due.page.target == start)
+        {
+            self.prompt(start, Prompt::Changed);
+        }
         self.state.atomically(|state| match (job, ended) {
             (Job::Chore(chore), Ok(Outcome::Chore(learned))) => state.record_chore(&chore, learned),
             (Job::Chore(chore), Err(trouble)) => state.record_failed_chore(&chore, &trouble),
@@ -239,13 +259,13 @@ impl Schedule {
 
     fn obey(&mut self, command: Command) -> Result<()> {
         match command {
-            Command::Recheck(target) if self.may_be_prompted(&target) => self.hurry(target, false),
-            Command::RecheckRobots if self.may_be_prompted(Chore::Robots.target()) => {
-                self.state.survey.repeat(Chore::Robots)
+            Command::Recheck(target, prompt) => self.prompt(target, prompt),
+            Command::Purge(Some(target)) => {
+                self.state.visitor.health.end_pause();
+                self.purge(target)?;
             }
-            Command::Recheck(_) | Command::RecheckRobots => {}
-            Command::Purge(Some(target)) => self.purge(target)?,
             Command::Purge(None) => {
+                self.state.visitor.health.end_pause();
                 self.call_off(|_| true);
                 self.state.store.forget_validators(true)?;
                 self.state.start_survey(now());
@@ -255,14 +275,22 @@ impl Schedule {
         Ok(())
     }
 
-    fn may_be_prompted(&mut self, target: &str) -> bool {
-        let now = now();
-        self.state.prompted.retain(|_, at| now - *at < PROMPT_GAP);
-        let allowed = !self.state.prompted.contains_key(target) && self.state.prompted.len() < MAX_URGENT;
-        if allowed {
-            self.state.prompted.insert(target.to_owned(), now);
+    fn prompt(&mut self, target: String, prompt: Prompt) {
+        if self.state.prompts.allows(&target, prompt, now()) {
+            self.recheck(target, prompt);
         }
-        allowed
+    }
+
+    fn recheck(&mut self, target: String, prompt: Prompt) {
+        // A visitor has just had an answer, and a page that has left must not stay listed for a whole pause.
+        if prompt == Prompt::Withdrawn {
+            self.state.visitor.health.end_pause();
+        }
+        if target == Chore::Robots.target() {
+            self.state.survey.repeat(Chore::Robots);
+        } else {
+            self.hurry(target, Haste::Prompted(prompt));
+        }
     }
 
     fn purge(&mut self, target: String) -> Result<()> {
@@ -276,31 +304,31 @@ impl Schedule {
             self.state.offer(&target, rank::listed(usize::MAX >> 1), Lead::Named)?;
             // A visit that began before the purge may bring the old page, and a slow one would hold its place.
             self.call_off(|job| !matches!(job, Job::Page { due, purged: true } if due.page.target != target));
-            self.hurry(target, true);
+            self.hurry(target, Haste::Purged);
         }
         Ok(())
     }
 
-    fn hurry(&mut self, target: String, purged: bool) {
+    fn hurry(&mut self, target: String, haste: Haste) {
         let urgent = &mut self.state.urgent;
-        if purged {
-            urgent.retain(|waiting| waiting.target != target);
-            urgent.push_front(Urgent { target, purged });
-        } else if !urgent.iter().any(|waiting| waiting.target == target) {
-            urgent.push_back(Urgent { target, purged });
+        if urgent.iter().any(|waiting| waiting.target == target && waiting.haste <= haste) {
+            return;
         }
+        urgent.retain(|waiting| waiting.target != target);
+        urgent.insert(urgent.partition_point(|waiting| waiting.haste <= haste), Urgent { target, haste });
         // What does not fit is left to its place in the schedule.
         urgent.truncate(MAX_URGENT);
     }
 
     /// Stops jobs. Their chores and pages stay due.
     fn call_off(&mut self, unwanted: impl Fn(&Job) -> bool) {
-        for (handle, job) in self.jobs.extract_if(.., |(_, job)| unwanted(job)) {
+        let stopped: Vec<_> = self.jobs.extract_if(.., |(_, job)| unwanted(job)).collect();
+        for (handle, job) in stopped {
             handle.abort();
             if let Job::Page { due, .. } = job
                 && due.due_at > now()
             {
-                self.state.urgent.push_back(Urgent { target: due.page.target, purged: false });
+                self.hurry(due.page.target, Haste::Prompted(Prompt::Withdrawn));
             }
         }
     }
@@ -333,7 +361,13 @@ impl Schedule {
         if self.state.survey.has_had(&Chore::MadeUpPage) {
             built.nested_paths.into_iter().for_each(|path| self.state.survey.add(Chore::Path(path)));
         }
+        if let Some(problem) = &built.snapshot.problem
+            && self.snapshot.load().problem.as_ref() != Some(problem)
+        {
+            tracing::warn!(site = self.state.scope.urls.root(), "{problem}");
+        }
         self.snapshot.store(Arc::new(built.snapshot));
+        self.state.visitor.health.pacer.lock().was_busy(Instant::now());
         (self.state.changed, self.state.pressing) = (false, false);
         self.published_at = now();
         self.publish_cost = (self.published_at - started).clamp(0, 60 * SECOND);

@@ -1,14 +1,16 @@
 //! What the crawler knows, and how it is brought in line with the settings when the store opens.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use agentedge_discovery::robots::Robots;
 
 use super::frontier::{Frontier, Lead, rank};
+use super::prompts::{Prompt, Prompts};
 use super::survey::Survey;
 use super::visitor::Visitor;
 use crate::publicity::{self, TOKEN};
+use crate::spelling::without_session;
 use crate::store::{Notes, Result, Store};
 use crate::{Likeness, Scope};
 
@@ -18,8 +20,15 @@ pub const DAY: i64 = 24 * 3600 * SECOND;
 /// A page that skips the schedule.
 pub struct Urgent {
     pub target: String,
+    pub haste: Haste,
+}
+
+/// The most urgent first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Haste {
     /// The operator asked, so it skips the pacer too.
-    pub purged: bool,
+    Purged,
+    Prompted(Prompt),
 }
 
 pub struct State {
@@ -29,14 +38,13 @@ pub struct State {
     pub notes: Notes,
     pub frontier: Frontier,
     /// The origin's robots.txt, then the operator's own if there is one.
-    pub rules: Vec<Robots>,
+    pub rules: Arc<[Robots]>,
     pub made_up: Option<Arc<Likeness>>,
     pub survey: Survey,
     pub next_survey_at: i64,
     pub troubled_surveys: u32,
     pub urgent: VecDeque<Urgent>,
-    /// When traffic last prompted a look at each target.
-    pub prompted: HashMap<String, i64>,
+    pub prompts: Prompts,
     pub verified: usize,
     /// Why the index cannot be built, by the target that shows it.
     pub problem: Option<(String, String)>,
@@ -61,13 +69,13 @@ impl State {
             visitor,
             store,
             notes,
-            rules: Vec::new(),
+            rules: Arc::default(),
             made_up: None,
             survey: Survey::new(now),
             next_survey_at: i64::MAX,
             troubled_surveys: 0,
             urgent: VecDeque::new(),
-            prompted: HashMap::new(),
+            prompts: Prompts::new(),
             verified: 0,
             problem: None,
             changed: true,
@@ -88,7 +96,7 @@ impl State {
     /// Removes what `exclude` and robots.txt bar, and queues the start pages that they allow.
     pub fn apply_rules(&mut self) -> Result<()> {
         let own = self.scope.site.own_file("/robots.txt").map(|file| Robots::parse(&file.body));
-        let origin = Robots::parse(self.notes.robots.as_deref().unwrap_or_default().as_bytes());
+        let origin = publicity::read_rules(self.notes.robots.as_deref().unwrap_or_default());
         self.rules = [origin].into_iter().chain(own).collect();
         self.visitor.set_crawl_delay(self.rules.iter().filter_map(|robots| robots.crawl_delay(TOKEN)).max());
 
@@ -117,6 +125,7 @@ impl State {
     }
 
     pub fn offer(&mut self, target: &str, rank: i64, lead: Lead) -> Result<()> {
+        let target = &*without_session(target);
         let allowed = || publicity::may_fetch(&self.scope, &self.rules, target);
         self.frontier.offer(target, rank, lead, allowed).map_or(Ok(()), |page| self.store.add(&page))
     }
@@ -137,9 +146,6 @@ impl State {
             (None, _) => return,
         };
         if problem != self.problem {
-            if let Some((_, text)) = &problem {
-                tracing::warn!(site = self.scope.urls.root(), "{text}");
-            }
             (self.problem, self.changed) = (problem, true);
         }
     }

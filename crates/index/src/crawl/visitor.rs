@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use agentedge_config::HostHeader;
+use agentedge_discovery::files::Kind;
 use agentedge_fetch::{Fetch, Request, Response, headers};
 use http::{HeaderMap, HeaderValue, StatusCode, header};
-use parking_lot::Mutex;
 use url::Url;
 
-use super::pacer::Pacer;
+use super::health::Health;
+use super::pacer::{LONGEST_ASKED_WAIT, Reach, Refusal};
 use crate::store::Validators;
 use crate::{Observer, Scope};
 
@@ -49,11 +50,13 @@ pub struct Trouble {
     pub cause: String,
     /// The origin asked for patience or was away, and the pacer now waits.
     pub backed_off: bool,
+    /// A wait that the origin asked for, and that holds for this target alone.
+    pub own_wait: Option<Duration>,
 }
 
 impl Trouble {
     pub fn new(cause: impl ToString) -> Self {
-        Self { cause: cause.to_string(), backed_off: false }
+        Self { cause: cause.to_string(), backed_off: false, own_wait: None }
     }
 }
 
@@ -62,7 +65,7 @@ pub struct Visitor {
     pub scope: Arc<Scope>,
     pub observer: Arc<dyn Observer>,
     client: Arc<dyn Fetch>,
-    pacer: Arc<Mutex<Pacer>>,
+    pub health: Arc<Health>,
     /// Gives turns in the order in which they were asked for.
     line: Arc<tokio::sync::Mutex<()>>,
     paced: bool,
@@ -70,8 +73,8 @@ pub struct Visitor {
 
 impl Visitor {
     pub fn new(scope: Arc<Scope>, client: Arc<dyn Fetch>, observer: Arc<dyn Observer>) -> Self {
-        let pacer = Arc::new(Mutex::new(Pacer::new(scope.site.crawl.requests_per_second)));
-        Self { scope, observer, client, pacer, line: Arc::default(), paced: true }
+        let health = Arc::new(Health::new(scope.site.crawl.requests_per_second));
+        Self { scope, observer, client, health, line: Arc::default(), paced: true }
     }
 
     /// A visitor that does not wait for its turn, for what the operator asks by name.
@@ -80,7 +83,7 @@ impl Visitor {
     }
 
     pub fn set_crawl_delay(&self, delay: Option<Duration>) {
-        self.pacer.lock().set_crawl_delay(delay);
+        self.health.pacer.lock().set_crawl_delay(delay);
     }
 
     async fn wait_for_turn(&self) {
@@ -89,8 +92,8 @@ impl Visitor {
         }
         let _first_in_line = self.line.lock().await;
         loop {
-            let Err(wait) = self.pacer.lock().take_turn(Instant::now()) else { return };
-            tokio::time::sleep(wait).await;
+            let Err(wait) = self.health.pacer.lock().take_turn(Instant::now()) else { return };
+            let _resumed_or_due = tokio::time::timeout(wait, self.health.resumed.notified()).await;
         }
     }
 
@@ -113,22 +116,38 @@ impl Visitor {
         let answer = self.client.get(&Request { target: target.to_owned(), headers }).await;
         self.observer.fetched(outcome(answer.as_ref().ok()));
 
-        let mut pacer = self.pacer.lock();
-        let (cause, backed_off, retry_after) = match answer {
+        let mut pacer = self.health.pacer.lock();
+        let (cause, status, retry_after) = match answer {
             Ok(response) if !is_passing_trouble(response.status) => {
-                pacer.answered(started.elapsed());
+                pacer.answered(started, Instant::now());
                 return Ok(response);
             }
-            Ok(response) => {
-                let busy = matches!(response.status.as_u16(), 429 | 503);
-                (format!("the origin answered {}", response.status), busy, retry_after(&response.headers))
+            Ok(Response { status, headers, .. }) => {
+                let cause = format!("the origin answered {status}");
+                if !matches!(status.as_u16(), 429 | 503) {
+                    return Err(Trouble::new(cause));
+                }
+                (cause, Some(status), retry_after(&headers))
             }
-            Err(error) => (error.to_string(), error.is_outage(), None),
+            Err(error) if error.is_outage() => (error.to_string(), None, None),
+            Err(error) => return Err(Trouble::new(error)),
         };
-        if backed_off {
-            pacer.refused(Instant::now(), retry_after);
+        let reach = self.reach(target, status);
+        let backed_off =
+            pacer.refused(Instant::now(), &Refusal { target, reach, retry_after, cause: &cause });
+        let own_wait = retry_after.filter(|_| !backed_off).map(|wait| wait.min(LONGEST_ASKED_WAIT));
+        Err(Trouble { cause, backed_off, own_wait })
+    }
+
+    fn reach(&self, target: &str, status: Option<StatusCode>) -> Reach {
+        // A 429 is about the client, and a robots.txt that fails bars crawlers from the whole site.
+        if status == Some(StatusCode::TOO_MANY_REQUESTS) || target == Kind::Robots.main_path() {
+            Reach::Origin
+        } else if self.scope.site.crawl.start.iter().any(|start| start == target) {
+            Reach::StartPage
+        } else {
+            Reach::Page
         }
-        Err(Trouble { cause, backed_off })
     }
 
     /// Gets a file, following redirects within the site. Gives the last answer and its target.

@@ -26,6 +26,8 @@ pub struct Facts {
     /// The canonical's target, when it is on this site.
     pub canonical: Option<String>,
     pub declares_canonical: bool,
+    /// For comparing with what a visitor is given.
+    pub text_hash: Option<u64>,
     /// The URL and title of each feed. Kept for start pages only.
     pub feeds: Vec<(String, Option<String>)>,
 }
@@ -272,6 +274,11 @@ impl Store {
         self.rows("SELECT target FROM pages WHERE state IN ('gone', 'redirect', 'soft_404')", |row| {
             row.get(0)
         })
+    }
+
+    /// The targets that were visited and hold no copy.
+    pub fn withheld_targets(&self) -> Result<Vec<String>> {
+        self.rows("SELECT target FROM pages WHERE state NOT IN ('verified', 'queued')", |row| row.get(0))
     }
 
     pub fn count_by_state(&self) -> Result<BTreeMap<String, usize>> {

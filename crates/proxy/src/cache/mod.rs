@@ -4,23 +4,23 @@ pub mod policy;
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use agentedge_fetch::{Request, headers};
+use agentedge_index::Spelling;
 use http::{HeaderMap, header};
 use moka::sync::Cache;
 use parking_lot::Mutex;
-use percent_encoding::percent_decode_str;
 use tokio::sync::watch;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
-use crate::forwarding::{FORWARDED_HOST, FORWARDED_PROTO};
+use crate::forwarding::{FORWARDED_HOST, FORWARDED_PROTO, describes_connection};
 use crate::render::Rendered;
 
 const MAX_VARIANTS: usize = 8;
 const MAX_ENTRY_BYTES: usize = 4 << 20;
-const EPOCH_STRIPES: usize = 1024;
+const EPOCH_STRIPES: usize = 1 << 16;
 /// How long a request waits for another's fetch before it makes its own.
 const LONGEST_SHARED_WAIT: Duration = Duration::from_secs(10);
 
@@ -28,12 +28,13 @@ const LONGEST_SHARED_WAIT: Duration = Duration::from_secs(10);
 pub struct Key {
     site: usize,
     target: Arc<str>,
+    /// Shared by the spellings and queries of one path, which end together.
+    path: u64,
 }
 
 impl Key {
-    /// Spellings that differ only in percent-encoding share a key, so that one purge reaches them all.
     pub fn new(site: usize, target: &str) -> Self {
-        Self { site, target: percent_decode_str(target).decode_utf8_lossy().into() }
+        Self { site, target: target.into(), path: Spelling::of(target).path.wrapping_add(site as u64) }
     }
 
     pub fn weight(&self) -> usize {
@@ -54,6 +55,19 @@ pub struct Selector<'a> {
 }
 
 impl Selector<'_> {
+    /// All that the origin is told of where the client is.
+    pub fn client(&self) -> u128 {
+        let mut hasher = Xxh3::new();
+        for (name, value) in
+            self.request.headers.iter().filter(|(name, _)| describes_connection(name.as_str()))
+        {
+            [name.as_str().as_bytes(), b":", value.as_bytes(), b"\n"]
+                .iter()
+                .for_each(|part| hasher.update(part));
+        }
+        hasher.digest128()
+    }
+
     fn digest(&self, response: &HeaderMap) -> u128 {
         // An origin may build its page from the forwarded host without saying so in `Vary`.
         let always = [header::HOST, FORWARDED_HOST, FORWARDED_PROTO];
@@ -81,13 +95,19 @@ impl Selector<'_> {
 
 type Variants = Arc<[(u128, Arc<Rendered>)]>;
 
+#[derive(Clone)]
+struct Entry {
+    epoch: u32,
+    variants: Variants,
+}
+
 pub struct MarkdownCache {
-    entries: Cache<Key, Variants>,
+    entries: Cache<Key, Entry>,
     pub max_age: Duration,
     /// The largest Markdown that is kept.
     pub max_entry_bytes: usize,
-    /// Move on when entries are removed, so that a fetch begun before a purge is not stored after it.
-    epochs: Box<[AtomicU64]>,
+    /// Move on when a path's entries end, so that neither they nor a fetch begun before are used after.
+    epochs: Box<[AtomicU32]>,
     fetching: Mutex<HashMap<Key, watch::Receiver<()>>>,
     /// Pages whose last answer could not be shared, and so are not worth waiting for.
     unshareable: Cache<u64, ()>,
@@ -96,7 +116,7 @@ pub struct MarkdownCache {
 /// The right to store what a fetch brings.
 pub struct Ticket {
     key: Key,
-    epoch: u64,
+    epoch: u32,
 }
 
 /// Held by the request whose fetch others wait for. Dropping it lets them go on.
@@ -114,7 +134,7 @@ impl Drop for Lead<'_> {
 
 impl MarkdownCache {
     pub fn new(settings: &agentedge_config::Cache) -> Self {
-        let weigh = |key: &Key, variants: &Variants| {
+        let weigh = |key: &Key, Entry { variants, .. }: &Entry| {
             let bytes = variants.iter().map(|(_, rendered)| rendered.weight()).sum::<usize>() + key.weight();
             u32::try_from(bytes).unwrap_or(u32::MAX)
         };
@@ -122,18 +142,23 @@ impl MarkdownCache {
             entries: Cache::builder().max_capacity(settings.size).weigher(weigh).build(),
             max_age: settings.max_age,
             max_entry_bytes: usize::try_from(settings.size / 4).unwrap_or(usize::MAX).min(MAX_ENTRY_BYTES),
-            epochs: (0..EPOCH_STRIPES).map(|_| AtomicU64::new(0)).collect(),
+            epochs: (0..EPOCH_STRIPES).map(|_| AtomicU32::new(0)).collect(),
             fetching: Mutex::default(),
             unshareable: Cache::builder().max_capacity(20_000).time_to_idle(Duration::from_secs(600)).build(),
         }
     }
 
-    fn epoch(&self, key: &Key) -> &AtomicU64 {
-        &self.epochs[key.digest() as usize % EPOCH_STRIPES]
+    fn epoch(&self, key: &Key) -> &AtomicU32 {
+        &self.epochs[key.path as usize % EPOCH_STRIPES]
+    }
+
+    fn variants(&self, key: &Key) -> Option<Variants> {
+        let entry = self.entries.get(key)?;
+        (entry.epoch == self.epoch(key).load(Ordering::SeqCst)).then_some(entry.variants)
     }
 
     pub fn get(&self, key: &Key, selector: &Selector) -> Option<Arc<Rendered>> {
-        let variants = self.entries.get(key)?;
+        let variants = self.variants(key)?;
         let (_, rendered) =
             variants.iter().find(|(digest, rendered)| *digest == selector.digest(&rendered.head.headers))?;
         Some(rendered.clone())
@@ -145,19 +170,17 @@ impl MarkdownCache {
 
     pub fn put(&self, ticket: &Ticket, selector: &Selector, rendered: Arc<Rendered>) {
         let key = &ticket.key;
-        let is_current = || self.epoch(key).load(Ordering::SeqCst) == ticket.epoch;
-        if !is_current() || rendered.document.markdown.plain().len() > self.max_entry_bytes {
+        let is_current = self.epoch(key).load(Ordering::SeqCst) == ticket.epoch;
+        if !is_current || rendered.document.markdown.plain().len() > self.max_entry_bytes {
             return;
         }
-        let others = self.entries.get(key).unwrap_or_default();
+        let others = self.variants(key).unwrap_or_default();
         let others =
             others.iter().filter(|(digest, other)| *digest != selector.digest(&other.head.headers)).cloned();
         let newest = (selector.digest(&rendered.head.headers), rendered);
-        self.entries.insert(key.clone(), [newest].into_iter().chain(others).take(MAX_VARIANTS).collect());
+        let variants = [newest].into_iter().chain(others).take(MAX_VARIANTS).collect();
+        self.entries.insert(key.clone(), Entry { epoch: ticket.epoch, variants });
         self.unshareable.invalidate(&key.digest());
-        if !is_current() {
-            self.entries.invalidate(key);
-        }
     }
 
     /// Notes that the page's latest answer cannot be kept, which also ends what was.
@@ -168,9 +191,20 @@ impl MarkdownCache {
         }
     }
 
+    /// Ends the entries for every spelling and query of the key's path.
     pub fn remove(&self, key: &Key) {
         self.epoch(key).fetch_add(1, Ordering::SeqCst);
         self.entries.invalidate(key);
+    }
+
+    /// Like [`Self::remove`], and counts them, for which it looks at every entry.
+    pub fn purge(&self, key: &Key) -> usize {
+        let epoch = self.epoch(key).fetch_add(1, Ordering::SeqCst);
+        let ended = self.entries.iter().filter(|(other, _)| other.site == key.site && other.path == key.path);
+        ended
+            .inspect(|(other, _)| self.entries.invalidate(&**other))
+            .filter(|(_, entry)| entry.epoch == epoch)
+            .count()
     }
 
     pub fn clear(&self) {

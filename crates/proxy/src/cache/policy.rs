@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use agentedge_fetch::headers;
-use http::{HeaderMap, header};
+use http::{HeaderMap, HeaderName, header};
 
 /// The directives of a request's or a response's `Cache-Control`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -11,6 +11,7 @@ pub struct Directives {
     pub no_store: bool,
     pub no_cache: bool,
     pub private: bool,
+    pub public: bool,
     pub must_revalidate: bool,
     pub max_age: Option<u64>,
     pub shared_max_age: Option<u64>,
@@ -18,9 +19,9 @@ pub struct Directives {
 }
 
 impl Directives {
-    pub fn of(message: &HeaderMap) -> Self {
+    fn in_header(message: &HeaderMap, name: &HeaderName) -> Self {
         let mut found = Self::default();
-        for member in headers::members(message, header::CACHE_CONTROL) {
+        for member in headers::members(message, name).map(headers::essence) {
             let (name, value) = member.split_once('=').unwrap_or((member, ""));
             // An unreadable number means stale, and of two numbers the smaller holds.
             let lower = |old: Option<u64>| Some(seconds(value).unwrap_or(0).min(old.unwrap_or(u64::MAX)));
@@ -28,6 +29,7 @@ impl Directives {
                 "no-store" => found.no_store = true,
                 "no-cache" => found.no_cache = true,
                 "private" => found.private = true,
+                "public" => found.public = true,
                 "must-revalidate" | "proxy-revalidate" => found.must_revalidate = true,
                 "max-age" => found.max_age = lower(found.max_age),
                 "s-maxage" => found.shared_max_age = lower(found.shared_max_age),
@@ -35,6 +37,11 @@ impl Directives {
                 _ => {}
             }
         }
+        found
+    }
+
+    pub fn of(message: &HeaderMap) -> Self {
+        let mut found = Self::in_header(message, &header::CACHE_CONTROL);
         found.no_cache |= !message.contains_key(header::CACHE_CONTROL)
             && headers::members(message, header::PRAGMA)
                 .any(|member| member.eq_ignore_ascii_case("no-cache"));
@@ -49,6 +56,16 @@ impl Directives {
             let span = date(response, header::EXPIRES).and_then(|expires| expires.duration_since(sent).ok());
             found.max_age = Some(span.unwrap_or_default().as_secs());
         }
+        // What is said to CDNs alone holds for us, and for those that keep a twin, where it is stricter.
+        for stated in
+            response.keys().filter(|name| is_for_cdns(name)).map(|name| Self::in_header(response, name))
+        {
+            found.private |= stated.no_store || stated.private;
+            let longest = if stated.no_cache { Some(0) } else { stated.shared_max_age.or(stated.max_age) };
+            if let Some(longest) = longest.filter(|longest| *longest < found.lifetime().as_secs()) {
+                found.shared_max_age = Some(longest);
+            }
+        }
         found
     }
 
@@ -58,13 +75,17 @@ impl Directives {
     }
 }
 
+fn is_for_cdns(name: &HeaderName) -> bool {
+    name.as_str().ends_with("-cache-control") || name == "surrogate-control" || name == "edge-control"
+}
+
 fn seconds(value: &str) -> Option<u64> {
     let digits = value.trim().trim_matches('"');
     let is_number = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
     is_number.then(|| digits.parse().unwrap_or(u32::MAX).into())
 }
 
-fn date(response: &HeaderMap, name: header::HeaderName) -> Option<SystemTime> {
+fn date(response: &HeaderMap, name: HeaderName) -> Option<SystemTime> {
     httpdate::parse_http_date(headers::text(response, name)?).ok()
 }
 
@@ -120,6 +141,12 @@ mod tests {
         assert_eq!(lifetime(&[("cache-control", "max-age=99999999999999999999999")]), u64::from(u32::MAX));
         assert_eq!(lifetime(&[DATE, ("expires", "Fri, 02 Jan 2026 10:02:00 GMT")]), 120);
         assert_eq!(lifetime(&[DATE, ("expires", "0")]), 0);
+        for (for_cdns, expected) in [("max-age=5", 5), ("max-age=600", 60), ("no-cache", 0)] {
+            assert_eq!(
+                lifetime(&[("cache-control", "max-age=60"), ("cdn-cache-control", for_cdns)]),
+                expected
+            );
+        }
     }
 
     #[test]
@@ -134,6 +161,9 @@ mod tests {
             ("vary", "Accept, *"),
             ("cache-control", "private=\"a\""),
             ("cache-control", "no-store"),
+            ("cdn-cache-control", "no-store"),
+            ("cloudflare-cdn-cache-control", "private"),
+            ("surrogate-control", "no-store;edge"),
         ] {
             assert!(!storable(&[tag, line]), "{line:?}");
         }

@@ -1,10 +1,12 @@
 //! robots.txt: the origin's, asked for each time so that a stricter rule holds at once, merged with ours.
 
+use std::time::SystemTime;
+
 use agentedge_discovery::files::media;
 use agentedge_discovery::rehost;
 use agentedge_discovery::robots::{self, Additions};
 use agentedge_fetch::{Decoded, Fetch, Response, headers};
-use agentedge_index::is_html_shell;
+use agentedge_index::is_robots_txt;
 use bytes::Bytes;
 use http::{HeaderValue, StatusCode, header};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -55,7 +57,7 @@ pub async fn robots(reply: &mut Reply<'_>, inquiry: &Inquiry<'_>) -> Result {
     };
 
     let mut map = super::headers(reply, inquiry, media::TEXT);
-    let directives = Directives::of(&origin_headers);
+    let directives = Directives::of_response(&origin_headers, SystemTime::now());
     let varied = headers::members(&origin_headers, header::VARY)
         .filter(|name| !name.eq_ignore_ascii_case("accept-encoding"));
     set(&mut map, header::VARY, varied.chain(["Accept-Encoding"]).collect::<Vec<_>>().join(", "));
@@ -72,10 +74,12 @@ async fn ask_origin(inquiry: &Inquiry<'_>, is_free: bool) -> Result<Origins> {
     let mut request = inquiry.unconditional(&inquiry.target)?;
     request.headers.insert(header::ACCEPT, HeaderValue::from_static("*/*"));
     let response = inquiry.site.client.get(&request).await?;
-    // Some origins answer any unknown path with a 403, or redirect it to a spelling that is missing too.
+    // Some origins answer any unknown path with a 403, or redirect it to the home page or another spelling.
+    let urls = &inquiry.site.scope.urls;
+    let redirect = response.redirect().and_then(|to| urls.resolve(&inquiry.target, to));
     let means_missing = is_free
         && (response.status == StatusCode::FORBIDDEN
-            || response.redirect().is_some_and(|to| to.contains("robots.txt")));
+            || redirect.is_some_and(|to| urls.target_of(&to).is_some()));
     if response.is_missing() || means_missing {
         response.discard().await;
         return Ok(Origins::Rules(Vec::new(), Default::default()));
@@ -85,7 +89,7 @@ async fn ask_origin(inquiry: &Inquiry<'_>, is_free: bool) -> Result<Origins> {
     }
     let mut body = Decoded::rewindable(response, robots::MAX_BYTES as u64);
     match body.read_to_end().await {
-        Ok(rules) if is_html_shell(body.headers(), &rules) => {
+        Ok(rules) if !is_robots_txt(body.headers(), &rules) => {
             Ok(Origins::Rules(Vec::new(), Default::default()))
         }
         Ok(rules) => Ok(Origins::Rules(rules, body.headers().clone())),

@@ -27,7 +27,10 @@ pub fn href(site: &Site, target: &str, absolute: bool) -> String {
 pub fn of_page(site: &Site, index: &Snapshot, target: &str, absolute: bool) -> Vec<Relation> {
     let relation =
         |rel, target: &str, media_type| Relation { rel, href: href(site, target, absolute), media_type };
-    let mut relations = vec![relation("alternate", &twin::advertised(target), Some(MARKDOWN))];
+    let mut relations = Vec::new();
+    if !site.scope.site.exclude.matches_twin_of(target) {
+        relations.push(relation("alternate", &twin::advertised(target), Some(MARKDOWN)));
+    }
     if index.has_llms_txt {
         relations.push(relation("describedby", Kind::LlmsTxt.main_path(), None));
     }

@@ -1,6 +1,7 @@
 //! Redirects that name the origin's internal address.
 
 use agentedge_config::HostHeader;
+use percent_encoding::percent_decode_str;
 use pingora::http::RequestHeader;
 use url::{Position, Url};
 
@@ -25,6 +26,14 @@ pub fn correct(site: &Site, request: &RequestHeader, location: &str) -> Option<S
             && url.host_str().is_some_and(|named| named.eq_ignore_ascii_case(host))
     };
     if !urls.is_internal(&url) && !echoes_host() {
+        return None;
+    }
+    // The client asked to be sent there, as a tool does that waits for a login on its own machine.
+    let is_named = |query| {
+        let authority = &url[Position::BeforeHost..Position::AfterPort];
+        percent_decode_str(query).decode_utf8_lossy().to_ascii_lowercase().contains(authority)
+    };
+    if urls.is_loopback_alias(&url) && request.uri.query().is_some_and(is_named) {
         return None;
     }
     // The origin insists on another scheme for this very page. Pointing back at ourselves would loop.

@@ -16,6 +16,8 @@ pub struct Document {
     pub html_bytes: u64,
     /// The basis of its entity tags.
     pub hash: u64,
+    /// For comparing with what the crawler got. Absent if the text was streamed and not kept.
+    pub text_hash: Option<u64>,
 }
 
 #[derive(Clone)]
@@ -69,6 +71,8 @@ impl Head {
 pub struct Rendered {
     pub head: Head,
     pub document: Arc<Document>,
+    /// Stands for the address of the client to whom the origin gave or last confirmed it.
+    pub client: u128,
 }
 
 impl Rendered {

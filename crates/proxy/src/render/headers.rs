@@ -97,7 +97,7 @@ fn cache_control(page: Directives, is_personal: bool, may_be_shared: bool) -> St
     } else if page.no_cache || (page.max_age.is_none() && shared_max_age.is_none()) {
         parts.push("no-cache".to_owned());
     } else {
-        parts.extend((!is_private).then(|| "public".to_owned()));
+        parts.extend((page.public && !is_private).then(|| "public".to_owned()));
         parts.push(format!("max-age={}", page.max_age.unwrap_or(0).min(MAX_AGE)));
         parts.extend(shared_max_age.map(|seconds| format!("s-maxage={}", seconds.min(MAX_AGE))));
         parts.extend(page.must_revalidate.then(|| "must-revalidate".to_owned()));
@@ -115,8 +115,8 @@ mod tests {
         for (page, twin, own_url) in [
             ("", "no-cache", "private, no-cache"),
             ("public, max-age=60", "public, max-age=60", "private, max-age=60"),
-            ("max-age=86400, immutable", "public, max-age=3600", "private, max-age=3600"),
-            ("s-maxage=31536000", "public, max-age=0, s-maxage=3600", "private, no-cache"),
+            ("max-age=86400, immutable", "max-age=3600", "private, max-age=3600"),
+            ("s-maxage=31536000", "max-age=0, s-maxage=3600", "private, no-cache"),
             ("private, max-age=60", "private, max-age=60", "private, max-age=60"),
             ("no-store", "no-store", "private, no-store"),
         ] {

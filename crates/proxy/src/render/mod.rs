@@ -5,14 +5,16 @@ mod headers;
 mod obtain;
 mod respond;
 mod twin;
+mod twin_path;
 
 use http::{StatusCode, header};
 
 pub use self::document::Rendered;
 use self::headers::Place;
 use self::obtain::{Obtained, Order};
-use self::respond::Answer;
-pub use self::twin::{TwinMemory, twin};
+use self::respond::{Answer, whole_if_unstreamed};
+pub use self::twin::twin;
+pub use self::twin_path::TwinMemory;
 use crate::negotiate::{Form, Wish, accept_with_html};
 use crate::reply::{Failure, Inquiry, Reply, Result};
 
@@ -54,6 +56,9 @@ async fn answer_negotiated(
         Obtained::Other(response) if response.status == StatusCode::OK && inquiry.is_conditional() => {
             Err(Failure::Relay)
         }
-        Obtained::Other(response) | Obtained::Unconverted(response, _) => reply.pass(inquiry, response).await,
+        Obtained::Other(response) | Obtained::Unconverted(response, _) => {
+            let response = reply.unless_client_leaves(whole_if_unstreamed(inquiry, response)).await?;
+            reply.pass(inquiry, response).await
+        }
     }
 }

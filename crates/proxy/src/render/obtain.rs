@@ -37,6 +37,14 @@ impl Order {
         }
     }
 
+    /// An origin may guard a page, or part of one, by the client's address and still call it cacheable.
+    /// So a copy is this client's for the asking only if it was made for its address, or an outsider got the same.
+    fn is_cleared_for(&self, inquiry: &Inquiry, stored: &Rendered) -> bool {
+        let is_public =
+            |hash| inquiry.site.index.snapshot().has_text(&self.request.target, hash) == Some(true);
+        stored.document.text_hash.is_some_and(is_public) || stored.client == self.selector().client()
+    }
+
     fn converts(&self, response: &Response) -> bool {
         let is_error_page = (response.status.is_client_error() || response.status.is_server_error())
             && !response.is_missing();
@@ -83,25 +91,29 @@ pub async fn obtain(inquiry: &Inquiry<'_>, order: &Order) -> Result<Obtained> {
                 stored.head.directives.lifetime(),
             )
     };
+    let is_cleared = |stored: &Rendered| order.is_cleared_for(inquiry, stored);
     let mut stored = cache.get(&key, &order.selector());
     let mut lead = None;
-    // A page with no freshness is confirmed for each request, so there is nothing to wait for.
-    if stored.as_ref().is_none_or(|stored| !is_fresh(stored) && !stored.head.directives.lifetime().is_zero())
-    {
+    // A page that is confirmed for each request or each client leaves nothing to wait for.
+    if stored.as_ref().is_none_or(|stored| {
+        !is_fresh(stored) && !stored.head.directives.lifetime().is_zero() && is_cleared(stored)
+    }) {
         lead = cache.lead_or_wait(&key).await;
         stored = cache.get(&key, &order.selector());
     }
-    if let Some(fresh) = stored.take_if(|stored| is_fresh(stored)) {
+    if let Some(fresh) = stored.take_if(|stored| is_fresh(stored) && is_cleared(stored)) {
         site.metrics.cache(CacheResult::Hit);
         return Ok(Obtained::Whole(fresh));
     }
+    // A date does not show that this client would be given the same text.
+    let stored = stored.filter(|stored| stored.head.headers.contains_key(header::ETAG) || is_cleared(stored));
 
     let (ticket, asked) = (cache.ticket(&key), Instant::now());
     let response = match &stored {
         Some(stored) => site.client.get(&conditional(&order.request, &stored.head)).await?,
         None => site.client.get(&order.request).await?,
     };
-    if suggests_withdrawal(response.status, &response.headers) {
+    if suggests_withdrawal(site, &order.request.target, response.status, &response.headers) {
         site.index.recheck(&order.request.target);
     }
     let storable = |head: &Head| {
@@ -112,7 +124,8 @@ pub async fn obtain(inquiry: &Inquiry<'_>, order: &Order) -> Result<Obtained> {
     if let Some(stored) = stored.filter(|_| response.status == StatusCode::NOT_MODIFIED) {
         site.metrics.cache(CacheResult::Revalidated);
         let head = stored.head.refreshed(&response.headers, asked.elapsed());
-        let rendered = Arc::new(Rendered { head, document: stored.document.clone() });
+        let rendered =
+            Arc::new(Rendered { head, document: stored.document.clone(), client: order.selector().client() });
         if storable(&rendered.head) {
             cache.put(&ticket, &order.selector(), rendered.clone());
         } else {
@@ -234,7 +247,7 @@ impl Conversion {
 
     /// Acts on what the page said of itself, and stores it if it may be. `hash` is the one already sent, if any.
     pub fn finish(
-        self,
+        mut self,
         inquiry: &Inquiry,
         order: &Order,
         Finished { page, doubtful }: Finished,
@@ -245,13 +258,22 @@ impl Conversion {
             site.metrics.select_missed();
         }
         let is_stand_in = page.not_found || page.redirect.is_some();
+        let (target, text_hash) = (&order.request.target, site.scope.text_hash(&self.markdown, &page));
+        let differs = |hash| site.index.snapshot().has_text(target, hash) == Some(false);
         if !inquiry.has_credentials && (is_stand_in || page.noindex || page.password_form) {
-            site.index.recheck(&order.request.target);
+            site.index.recheck(target);
+        } else if !inquiry.has_credentials
+            && self.head.status == StatusCode::OK
+            && text_hash.is_some_and(differs)
+        {
+            site.index.recheck_text(target);
         }
+        self.head.directives.no_store |= doubtful;
         let hash = hash.unwrap_or_else(|| xxh3_64_with_seed(self.markdown.as_bytes(), site.fingerprint));
         let markdown = Payload::new(self.markdown.into_bytes().into_boxed_slice());
-        let document = Arc::new(Document { markdown, page, html_bytes: self.reading.html_bytes(), hash });
-        let rendered = Arc::new(Rendered { head: self.head, document });
+        let document =
+            Arc::new(Document { markdown, page, html_bytes: self.reading.html_bytes(), hash, text_hash });
+        let rendered = Arc::new(Rendered { head: self.head, document, client: order.selector().client() });
         match self.ticket {
             Some(ticket) if doubtful => inquiry.edge.cache.refuse(&ticket),
             Some(ticket) => inquiry.edge.cache.put(&ticket, &order.selector(), rendered.clone()),

@@ -1,10 +1,12 @@
 //! Sends a page in the form that was asked for.
 
-use agentedge_discovery::files::{Kind, media};
-use agentedge_discovery::twin;
-use agentedge_fetch::{Response, headers};
+use std::time::Duration;
 
+use agentedge_discovery::files::{Kind, media};
+use agentedge_discovery::{rehost, twin};
+use agentedge_fetch::{Error, Response, headers};
 use agentedge_markdown::Page;
+use bytes::Bytes;
 use http::{HeaderMap, StatusCode, header};
 use serde_json::{Value, json};
 use url::Url;
@@ -17,9 +19,11 @@ use crate::compress::Payload;
 use crate::metrics::Representation;
 use crate::negotiate::Form;
 use crate::relay::CONTENT_SIGNAL;
-use crate::reply::{Inquiry, Reply, Result, set};
+use crate::reply::{Failure, Inquiry, MAX_UNSTREAMED_BYTES, Reply, Result, set};
 use crate::validators;
 
+pub const MARKDOWN_TYPES: [&str; 2] = ["text/markdown", "text/x-markdown"];
+const LONGEST_GATHERING: Duration = Duration::from_secs(600);
 const MAX_CANONICAL_BYTES: usize = 800;
 const JSON_START: &str = "{\"markdown\":\"";
 
@@ -33,7 +37,7 @@ pub struct Answer<'a> {
 
 impl Answer<'_> {
     pub async fn whole(&self, reply: &mut Reply<'_>, rendered: &Rendered) -> Result {
-        let Rendered { head, document } = rendered;
+        let Rendered { head, document, .. } = rendered;
         let page = &document.page;
         if rendered.is_not_found() {
             return self.notice(reply, StatusCode::NOT_FOUND, head, None).await;
@@ -54,7 +58,8 @@ impl Answer<'_> {
 
     /// Any failure from here on ends the connection without the closing chunk.
     pub async fn stream(&self, reply: &mut Reply<'_>, order: &Order, mut conversion: Conversion) -> Result {
-        let (site, head) = (self.inquiry.site, &conversion.head);
+        let (site, head) = (self.inquiry.site, &mut conversion.head.clone());
+        head.directives.no_store |= conversion.reading.may_prove_doubtful();
         // The text is not known yet, so the origin's validator has to stand for it.
         let validator = headers::text(&head.headers, header::ETAG)
             .or_else(|| headers::text(&head.headers, header::LAST_MODIFIED));
@@ -124,7 +129,12 @@ impl Answer<'_> {
         map.remove(header::LAST_MODIFIED);
         let mut text = format!("# {status}\n\n");
         if let Some(url) = redirect {
-            let location = self.location(url);
+            let urls = &self.inquiry.site.scope.urls;
+            let mut location = self.location(url);
+            // A login page is often told where to return to, by the address that the origin has for itself.
+            let query =
+                location.query().map(|it| rehost::in_query(it, &urls.configured_internal(), urls.public()));
+            location.set_query(query.as_deref());
             text.push_str(&format!("This page is at <{location}>.\n"));
             set(&mut map, header::LOCATION, location);
         } else if matches!(status, StatusCode::NOT_FOUND | StatusCode::GONE) {
@@ -139,7 +149,8 @@ impl Answer<'_> {
     }
 
     /// The origin's own Markdown for the page, under the twin's URL.
-    pub async fn origins_own(&self, reply: &mut Reply<'_>, mut response: Response) -> Result {
+    pub async fn origins_own(&self, reply: &mut Reply<'_>, response: Response) -> Result {
+        let mut response = reply.unless_client_leaves(whole_if_unstreamed(self.inquiry, response)).await?;
         let head = Head::of(&response);
         let mut map = self.headers(reply, &head, Some(self.canonical(&head, None)));
         for name in [
@@ -148,7 +159,9 @@ impl Answer<'_> {
             header::CONTENT_LENGTH,
             header::TRANSFER_ENCODING,
         ] {
-            map.extend(response.headers.remove(&name).map(|value| (name, value)));
+            if let Some(value) = response.headers.remove(&name) {
+                map.insert(name, value);
+            }
         }
         reply.pass_unedited(Response { headers: map, ..response }).await
     }
@@ -231,10 +244,12 @@ impl Answer<'_> {
     fn location(&self, url: &Url) -> Url {
         let scope = &self.inquiry.site.scope;
         let Some(target) = scope.urls.target_of(url) else { return url.clone() };
-        let has_twin =
-            self.place == Place::Twin && twin::may_be_page(target) && !scope.site.exclude.matches(target);
-        let mut location =
-            scope.urls.url(&if has_twin { twin::advertised(target) } else { target.to_owned() });
+        let (urls, exclude) = (&scope.urls, &scope.site.exclude);
+        let has_twin = self.place == Place::Twin
+            && twin::may_be_page(target)
+            && !exclude.matches(target)
+            && !exclude.matches_twin_of(target);
+        let mut location = urls.url(&if has_twin { twin::advertised(target) } else { target.to_owned() });
         location.set_fragment(url.fragment());
         location
     }
@@ -243,6 +258,31 @@ impl Answer<'_> {
     fn tag(&self, hash: u64) -> u64 {
         xxh3_64_with_seed(&hash.to_le_bytes(), self.form as u64)
     }
+}
+
+/// Gives the origin's own text a length, for a client that could not tell a cut from its end.
+pub async fn whole_if_unstreamed(inquiry: &Inquiry<'_>, mut response: Response) -> Result<Response> {
+    let map = &mut response.headers;
+    let is_text =
+        headers::has_media_type(map, &MARKDOWN_TYPES) || headers::has_media_type(map, &["text/plain"]);
+    if inquiry.can_stream() || !is_text || response.status != StatusCode::OK {
+        return Ok(response);
+    }
+    if map.remove(header::TRANSFER_ENCODING).is_none() && map.contains_key(header::CONTENT_LENGTH) {
+        return Ok(response);
+    }
+    let (mut whole, deadline) = (Vec::new(), tokio::time::Instant::now() + LONGEST_GATHERING);
+    while let Some(chunk) =
+        tokio::time::timeout_at(deadline, response.body.chunk()).await.unwrap_or(Err(Error::Timeout))?
+    {
+        whole.extend_from_slice(&chunk);
+        if whole.len() > MAX_UNSTREAMED_BYTES {
+            return Err(Failure::too_large_unstreamed());
+        }
+    }
+    map.insert(header::CONTENT_LENGTH, whole.len().into());
+    response.body = Box::new(Bytes::from(whole));
+    Ok(response)
 }
 
 /// `text` escaped for a JSON string, without the quotes.

@@ -1,71 +1,31 @@
 //! Requests shaped like a twin: what the origin has there wins, else the page behind it is rendered.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::time::Duration;
 
-use agentedge_fetch::{Decoded, Fetch, Request, Response, headers};
-use agentedge_index::reading::{self, Reading};
-use agentedge_index::{Likeness, Scope, anonymous_headers, made_up_sibling};
+use agentedge_fetch::{Response, headers};
+use agentedge_index::{Likeness, Scope};
 use http::{HeaderValue, StatusCode, header};
-use moka::sync::Cache;
 
-use super::document::Head;
+use super::document::{Head, Rendered};
 use super::headers::Place;
 use super::obtain::{self, Obtained, Order};
-use super::respond::Answer;
+use super::respond::{Answer, MARKDOWN_TYPES, whole_if_unstreamed};
+use super::twin_path::{AtPath, look_at_path, made_up};
 use crate::cache::Key;
 use crate::metrics::Fallback;
 use crate::negotiate::{Form, Wish};
 use crate::reply::{Failure, Inquiry, Reply, Result};
 
-const REMEMBERED_FOR: Duration = Duration::from_secs(60);
-const MEMORY_BYTES: u64 = 4 << 20;
-const MAX_FOLDERS: u64 = 64;
-/// An HTML answer larger than this is no error page.
-const MAX_SOFT_404_BYTES: u64 = 2 << 20;
 const PAGE_ACCEPT: HeaderValue = HeaderValue::from_static("text/markdown, text/html;q=0.9, */*;q=0.1");
-
-/// What anonymous requests lately found at twins' paths.
-pub struct TwinMemory {
-    /// For each path where the origin has nothing, the page that stood behind it, if one did.
-    misses: Cache<Key, Option<Arc<str>>>,
-    /// What a made-up `.md` name in each folder gets, if that is a 200.
-    made_up: Cache<Key, Option<Arc<Likeness>>>,
-}
-
-impl TwinMemory {
-    pub fn new() -> Self {
-        let weigh = |key: &Key, _: &_| u32::try_from(key.weight() * 2).unwrap_or(u32::MAX);
-        Self {
-            misses: Cache::builder()
-                .max_capacity(MEMORY_BYTES)
-                .weigher(weigh)
-                .time_to_live(REMEMBERED_FOR)
-                .build(),
-            made_up: Cache::builder().max_capacity(MAX_FOLDERS).time_to_live(REMEMBERED_FOR).build(),
-        }
-    }
-
-    pub fn clear(&self) {
-        self.misses.invalidate_all();
-        self.made_up.invalidate_all();
-    }
-}
-
-/// What the origin has at the twin's own path.
-enum AtPath {
-    Real(Response),
-    Nothing,
-    /// A redirect or an error, which counts only if no page stands behind the twin.
-    Objection(Response),
-}
 
 enum Found {
     Origins(Response),
     Page(Order, Obtained),
     /// The header of the first candidate's answer.
     NoPage(Head),
+    /// The origin gives one page for the twin's path and for those behind it, so the path is its own affair.
+    CatchAll,
 }
 
 pub async fn twin(
@@ -87,8 +47,12 @@ pub async fn twin(
             None if wish.is_some() && response.status == StatusCode::OK && inquiry.is_conditional() => {
                 Err(Failure::Relay)
             }
-            None => reply.pass(inquiry, response).await,
+            None => {
+                let response = reply.unless_client_leaves(whole_if_unstreamed(inquiry, response)).await?;
+                reply.pass(inquiry, response).await
+            }
         },
+        Found::CatchAll => super::negotiated(reply, inquiry, wish.ok_or(Failure::Relay)?).await,
         Found::Page(order, obtained) => {
             let answer = Answer { inquiry, page: &order.request.target, form, place: Place::Twin };
             send_page(reply, &answer, &order, obtained).await
@@ -137,25 +101,36 @@ async fn find(inquiry: &Inquiry<'_>, mut pages: Vec<String>, wish: Option<Wish>)
     // With credentials the origin may have more at this path, so only anonymous requests share what they find.
     let memory = (!inquiry.has_credentials).then_some(&inquiry.edge.twins.misses);
     if let Some(known) = memory.and_then(|memory| memory.get(&key)) {
-        pages.sort_by_key(|page| Some(page.as_str()) != known.as_deref());
+        // What the index lists is newer, or surer, than this memory.
+        if !pages.first().is_some_and(|first| inquiry.site.index.snapshot().is_public(first)) {
+            pages.sort_by_key(|page| Some(page.as_str()) != known.as_deref());
+        }
         let tries = if known.is_some() { pages.len() } else { 1 };
-        return find_page(inquiry, pages, tries).await;
+        return find_page(inquiry, pages, tries, false).await;
     }
 
-    let objection = match look_at_path(inquiry, wish).await? {
+    let at_path = match look_at_path(inquiry, &pages, wish).await? {
         AtPath::Real(response) => return Ok(Found::Origins(response)),
-        AtPath::Nothing => None,
-        AtPath::Objection(response) => Some(response),
-    };
-    let tries = pages.len();
-    let found = find_page(inquiry, pages, tries).await?;
-    let is_missing = objection.is_none();
-    if let Some(objection) = objection {
-        if !outweighs(inquiry, &found, &objection) {
-            return Ok(Found::Origins(objection));
+        AtPath::Page(response, _) if inquiry.site.index.snapshot().is_public(&inquiry.target) => {
+            return Ok(Found::Origins(response));
         }
-        objection.discard().await;
-    }
+        at_path => at_path,
+    };
+    let (tries, is_missing) = (pages.len(), matches!(at_path, AtPath::Nothing));
+    let found = find_page(inquiry, pages, tries, matches!(at_path, AtPath::CatchAll)).await;
+    let found = match (at_path, found) {
+        (AtPath::Page(_, likeness), Ok(found)) if is_like(&found, &likeness) => found,
+        (AtPath::Page(response, _), _) => return Ok(Found::Origins(response)),
+        (AtPath::CatchAll, Ok(Found::NoPage(head))) if head.status == StatusCode::OK => Found::CatchAll,
+        (AtPath::Objection(objection), Ok(found)) => {
+            if !outweighs(inquiry, &found, &objection).await? {
+                return Ok(Found::Origins(objection));
+            }
+            objection.discard().await;
+            found
+        }
+        (_, found) => found?,
+    };
     match (memory, &found) {
         (Some(memory), Found::Page(order, obtained)) if is_missing || is_content(obtained) => {
             memory.insert(key, Some(order.request.target.as_str().into()));
@@ -166,80 +141,41 @@ async fn find(inquiry: &Inquiry<'_>, mut pages: Vec<String>, wish: Option<Wish>)
     Ok(found)
 }
 
-async fn look_at_path(inquiry: &Inquiry<'_>, wish: Option<Wish>) -> Result<AtPath> {
-    let request = match wish {
-        Some(wish) => super::order_for(inquiry, wish)?.request,
-        // The origin could confirm our Markdown by its date, for a shell that it gives at any path.
-        None if crate::validators::holds_own_tag(&inquiry.request.headers) => {
-            inquiry.unconditional(&inquiry.target)?
-        }
-        None => inquiry.forwarded()?,
-    };
-    let mut response = inquiry.site.client.get(&request).await?;
-    // A part or a confirmation does not show whether the whole is an error page.
-    let hides_body = matches!(response.status.as_u16(), 206 | 304 | 412 | 416);
-    if hides_body
-        && (response.is_html() || !response.headers.contains_key(header::CONTENT_TYPE))
-        && made_up(inquiry).await?.is_some()
-    {
-        response = inquiry.site.client.get(&inquiry.unconditional(&inquiry.target)?).await?;
-    } else if hides_body {
-        return Ok(AtPath::Real(response));
-    }
-    if response.is_missing() {
-        response.discard().await;
-        return Ok(AtPath::Nothing);
-    }
-    if !response.status.is_success() {
-        return Ok(AtPath::Objection(response));
-    }
-    let made_up = if response.is_html() { made_up(inquiry).await? } else { None };
-    let Some(made_up) = made_up else { return Ok(AtPath::Real(response)) };
-
-    let _permit = inquiry.edge.conversions.try_acquire().map_err(|_| Failure::Relay)?;
-    let (mut reading, mut markdown) = (read(inquiry, &inquiry.target, response), String::new());
-    match reading.read_to_end(&mut markdown).await {
-        Ok(done)
-            if done.page.not_found
-                || Likeness::of_page(&inquiry.target, &done.page, &markdown).matches(&made_up) =>
-        {
-            Ok(AtPath::Nothing)
-        }
-        Err(reading::Error::Fetch(error)) if error.is_in_transit() => Err(error.into()),
-        _ => reading.body.rewind().map(AtPath::Real).ok_or(Failure::Relay),
-    }
+fn likeness(target: &str, rendered: &Rendered) -> Likeness {
+    let document = &rendered.document;
+    Likeness::of_page(target, &document.page, &String::from_utf8_lossy(document.markdown.plain()))
 }
 
-fn read(inquiry: &Inquiry, target: &str, response: Response) -> Reading {
-    Reading::new(Decoded::rewindable(response, MAX_SOFT_404_BYTES), inquiry.site.scope.options(target))
+fn is_like(found: &Found, other: &Likeness) -> bool {
+    matches!(found, Found::Page(order, Obtained::Whole(rendered))
+        if rendered.head.status == StatusCode::OK && likeness(&order.request.target, rendered).matches(other))
 }
 
-/// The HTML page that the origin gives, with a 200, for a name beside the twin's that it cannot have.
-async fn made_up(inquiry: &Inquiry<'_>) -> Result<Option<Arc<Likeness>>> {
-    let (site, memory) = (inquiry.site, &inquiry.edge.twins.made_up);
-    let target = made_up_sibling(&inquiry.target);
-    let key = Key::new(site.number, &target);
-    if let Some(known) = memory.get(&key) {
-        return Ok(known);
+/// Whether a candidate got only what any path gets. That costs a request, so it is asked only when `suspected`.
+async fn is_catch_all(
+    inquiry: &Inquiry<'_>,
+    page: &str,
+    obtained: &Obtained,
+    suspected: bool,
+) -> Result<bool> {
+    // Some origins give their home page for any path, and it is no less real for that.
+    let is_real = page.split('?').next() == Some("/") || inquiry.site.index.snapshot().is_public(page);
+    match obtained {
+        Obtained::Whole(rendered) if suspected && !is_real && rendered.head.status == StatusCode::OK => {
+            let made_up = made_up(inquiry, page).await?;
+            Ok(made_up.page.as_ref().is_some_and(|made_up| likeness(page, rendered).matches(made_up)))
+        }
+        _ => Ok(false),
     }
-    let request =
-        Request { target: target.clone(), headers: anonymous_headers(&site.scope, "text/html, */*;q=0.1") };
-    let response = site.client.get(&request).await?;
-    let mut likeness = None;
-    if response.status == StatusCode::OK && response.is_html() {
-        let _permit = inquiry.edge.conversions.try_acquire().map_err(|_| Failure::Relay)?;
-        let mut markdown = String::new();
-        let done = read(inquiry, &target, response).read_to_end(&mut markdown).await;
-        likeness = done.ok().map(|done| Arc::new(Likeness::of_page(&target, &done.page, &markdown)));
-    } else {
-        response.discard().await;
-    }
-    memory.insert(key, likeness.clone());
-    Ok(likeness)
 }
 
 /// Tries the first `tries` of `pages` in turn. A redirect among them, as for a final slash, is followed here.
-async fn find_page(inquiry: &Inquiry<'_>, pages: Vec<String>, mut tries: usize) -> Result<Found> {
+async fn find_page(
+    inquiry: &Inquiry<'_>,
+    pages: Vec<String>,
+    mut tries: usize,
+    has_catch_all: bool,
+) -> Result<Found> {
     let Scope { urls, site, .. } = &*inquiry.site.scope;
     let (mut waiting, mut tried, mut first_miss) = (VecDeque::from(pages), Vec::new(), None);
     while tries > 0
@@ -261,8 +197,10 @@ async fn find_page(inquiry: &Inquiry<'_>, pages: Vec<String>, mut tries: usize) 
             waiting.iter().chain(&tried).any(|other| other == target)
                 || (adds_slash(&page, target) && !site.exclude.matches(target))
         });
+        let has_rival = waiting.iter().any(|other| inquiry.site.index.snapshot().is_public(other));
+        let is_stand_in = is_catch_all(inquiry, &page, &obtained, has_catch_all || has_rival).await?;
         let head = match obtained {
-            Obtained::Whole(rendered) if rendered.is_not_found() || respelling.is_some() => {
+            Obtained::Whole(rendered) if rendered.is_not_found() || respelling.is_some() || is_stand_in => {
                 rendered.head.clone()
             }
             Obtained::Other(response) if is_no_page(&response) || respelling.is_some() => {
@@ -294,8 +232,8 @@ fn adds_slash(from: &str, to: &str) -> bool {
 
 /// A miss, or a file that is not a page.
 fn is_no_page(response: &Response) -> bool {
-    let is_markdown = response.status == StatusCode::OK
-        && headers::has_media_type(&response.headers, &["text/markdown", "text/x-markdown"]);
+    let is_markdown =
+        response.status == StatusCode::OK && headers::has_media_type(&response.headers, &MARKDOWN_TYPES);
     response.is_missing() || (response.status.is_success() && !is_markdown)
 }
 
@@ -309,15 +247,17 @@ fn is_content(obtained: &Obtained) -> bool {
 }
 
 /// Whether a page stands behind the twin, so that the origin's redirect or error at the twin's path does not count.
-fn outweighs(inquiry: &Inquiry, found: &Found, objection: &Response) -> bool {
-    let Found::Page(order, obtained) = found else { return false };
+async fn outweighs(inquiry: &Inquiry<'_>, found: &Found, objection: &Response) -> Result<bool> {
+    let Found::Page(order, obtained) = found else { return Ok(false) };
+    let Obtained::Other(response) = obtained else { return Ok(is_content(obtained)) };
     let urls = &inquiry.site.scope.urls;
+    let to = response.redirect().and_then(|to| urls.resolve(&order.request.target, to));
     // A page that has moved within the site is still a page. A wall that sends every path to one place is not.
-    let has_moved = |response: &Response| {
-        let to = response.redirect().and_then(|to| urls.resolve(&order.request.target, to));
+    Ok(if to.is_none_or(|url| urls.target_of(&url).is_none()) {
+        is_content(obtained)
+    } else if response.redirect() == objection.redirect() {
+        made_up(inquiry, &inquiry.target).await?.redirect.as_deref() != objection.redirect()
+    } else {
         matches!(response.status.as_u16(), 301 | 308)
-            && response.redirect() != objection.redirect()
-            && to.is_some_and(|url| urls.target_of(&url).is_some())
-    };
-    is_content(obtained) || matches!(obtained, Obtained::Other(response) if has_moved(response))
+    })
 }

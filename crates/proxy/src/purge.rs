@@ -1,0 +1,115 @@
+//! Purge: drops cached Markdown, and has the crawler fetch again.
+
+use agentedge_discovery::twin;
+use serde_json::{Value, json};
+use url::Url;
+
+use crate::cache::Key;
+use crate::edge::Edge;
+use crate::site::Site;
+
+const FULL_NOTE: &str = "max_pages is reached, so a new page is not added; raise it in [site.crawl]";
+
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("url must be a path that starts with a slash, or a URL under a site's public_url.")]
+    NotOurs,
+    #[error("The cache was purged, but the crawler has too much waiting. Try again shortly.")]
+    CrawlerBusy,
+}
+
+/// What the purge of one URL reached.
+#[derive(Default)]
+struct Reached {
+    cached: usize,
+    /// The pages and files that the index knew.
+    indexed: Vec<String>,
+    lacks_room: bool,
+    is_refused: bool,
+}
+
+/// Purges one URL, path or twin, or with `None` everything. Gives the report for the operator.
+pub fn purge(edge: &Edge, wanted: Option<&str>) -> Result<Value, Refusal> {
+    let sites = edge.sites.load();
+    edge.twins.clear();
+    let Some(wanted) = wanted else {
+        edge.cache.clear();
+        let refused = sites.iter().filter(|site| !site.index.purge(None)).count();
+        return if refused == 0 { Ok(json!({"purged": "all"})) } else { Err(Refusal::CrawlerBusy) };
+    };
+
+    let url = Url::parse(wanted).ok();
+    let target_on = |site: &Site| match &url {
+        Some(url) => site.scope.urls.target_of(url).map(str::to_owned),
+        None => {
+            wanted.starts_with('/').then(|| agentedge_config::target(&site.scope.urls.url(wanted)).to_owned())
+        }
+    };
+    let (mut urls, mut reached) = (Vec::new(), Reached::default());
+    for (site, target) in sites.iter().filter_map(|site| Some((site, target_on(site)?))) {
+        purge_target(edge, site, &target, &mut reached);
+        urls.push(String::from(site.scope.urls.url(&target)));
+    }
+    match reached {
+        _ if urls.is_empty() => Err(Refusal::NotOurs),
+        Reached { is_refused: true, .. } => Err(Refusal::CrawlerBusy),
+        Reached { cached, indexed, lacks_room, .. } => Ok(json!({
+            "purged": urls,
+            "matched": cached > 0 || !indexed.is_empty(),
+            "cached": cached,
+            "indexed": indexed,
+            "note": lacks_room.then_some(FULL_NOTE),
+        })),
+    }
+}
+
+/// `target` is a page, a twin or a file.
+fn purge_target(edge: &Edge, site: &Site, target: &str, reached: &mut Reached) {
+    let (index, behind) = (site.index.snapshot(), twin::candidates(target));
+    let meanings = || behind.iter().map(String::as_str).chain([target]);
+    reached.cached += meanings().map(|page| edge.cache.purge(&Key::new(site.number, page))).sum::<usize>();
+
+    let is_file =
+        index.file(target).is_some() || index.sources.contains_key(target) || index.is_origin_sitemap(target);
+    let (mut known, mut is_new) = (Vec::from_iter(is_file.then_some(target)), !is_file);
+    for page in meanings() {
+        let (concerned, may_be_new) = index.concerned_by_purge(page);
+        known.extend(concerned);
+        is_new &= may_be_new;
+    }
+    known.sort_unstable();
+    known.dedup();
+    reached.indexed.extend(known.iter().map(|page| String::from(site.scope.urls.url(page))));
+    reached.lacks_room |= is_new && index.is_full;
+
+    let new = meanings().take(behind.len().max(1)).filter(|page| is_new && !known.contains(page));
+    let accepted = known.iter().copied().chain(new).all(|page| site.index.purge(Some(page)));
+    reached.is_refused |= !accepted;
+}
+
+/// The `url` parameter. A URL that was pasted in unencoded keeps its own query.
+pub fn named_url(query: &str) -> Option<String> {
+    let value = query.strip_prefix("url=").filter(|value| !value.is_empty())?;
+    if value.contains(['/', '?'])
+        && !value.contains("%3F")
+        && !value.contains("%3f")
+        && !value.contains("%25")
+    {
+        return Some(value.to_owned());
+    }
+    url::form_urlencoded::parse(query.as_bytes()).next().map(|(_, value)| value.into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_url_may_be_encoded_or_pasted() {
+        for query in ["url=%2Fa%3Fb%3D1%26c%3D2", "url=/a%3Fb%3D1%26c%3D2", "url=/a?b=1&c=2"] {
+            assert_eq!(named_url(query).as_deref(), Some("/a?b=1&c=2"), "{query}");
+        }
+        assert_eq!(named_url("ulr=/a"), None);
+        assert_eq!(named_url("url="), None);
+    }
+}

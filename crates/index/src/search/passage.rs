@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::outline;
+use super::outline::{self, Line};
 use super::question::{MAX_TERMS, Term};
 use super::words::{Language, each_word};
 
@@ -11,6 +11,11 @@ use super::words::{Language, each_word};
 const IN_HEADING: f32 = 0.6;
 /// Likewise, when it follows the term before it as it does in the question.
 const IN_SEQUENCE: f32 = 0.4;
+/// Likewise, when it is in the sentence that has the most of the question.
+const IN_ONE_SENTENCE: f32 = 0.67;
+/// Likewise, when it has the very ending that was asked for.
+const AS_ASKED: f32 = 0.33;
+const LEAD_BYTES: usize = 500;
 const SNIPPET_BYTES: usize = 320;
 const SNIPPET_LEAD_BYTES: usize = 60;
 
@@ -31,14 +36,26 @@ pub struct Passage {
     pub score: f32,
 }
 
+/// A bit for each term.
+type Terms = u32;
+
 /// The terms in a stretch of text.
 #[derive(Clone, Default)]
 struct Tally {
     counts: [u8; MAX_TERMS],
-    /// A bit for each term that came right after the one before it.
-    sequences: u32,
+    /// Those that came right after the term before them.
+    sequences: Terms,
+    as_asked: Terms,
+    in_sentence: Terms,
+    best_sentence: f32,
     words: usize,
     prose_bytes: usize,
+}
+
+impl Tally {
+    fn met(&self) -> Terms {
+        self.counts.iter().enumerate().fold(0, |met, (term, count)| met | Terms::from(*count > 0) << term)
+    }
 }
 
 fn beginning(word: &str) -> (usize, u64) {
@@ -82,40 +99,72 @@ impl<'q> Matcher<'q> {
     fn tally(&mut self, text: &str, tally: &mut Tally) {
         tally.prose_bytes += text.len();
         // The last term that was met, and where it ended.
-        let mut last: Option<(usize, usize)> = None;
+        let (mut last, mut end) = (None, 0);
         each_word(text, |at, word| {
             tally.words += 1;
             let Some(term) = self.term_of(word) else { return };
             tally.counts[term] = tally.counts[term].saturating_add(1);
-            if last.is_some_and(|(before, end)| before + 1 == term && at <= end + 2) {
+            if word.eq_ignore_ascii_case(&self.terms[term].word) {
+                tally.as_asked |= 1 << term;
+            }
+            if last.is_some_and(|before| before + 1 == term) && at <= end + 2 {
                 tally.sequences |= 1 << term;
             }
-            last = Some((term, at + word.len()));
+            if text.get(end..at).is_some_and(|between| between.contains(". ") || between.contains('。')) {
+                tally.in_sentence = 0;
+            }
+            tally.in_sentence |= 1 << term;
+            tally.best_sentence = tally.best_sentence.max(self.weight_of(tally.in_sentence));
+            (last, end) = (Some(term), at + word.len());
         });
     }
 
-    fn score(&self, heading: &Tally, label: &Tally, text: &Tally) -> f32 {
-        let mut score = 0.0;
-        for (term, weight) in self.weights.iter().enumerate() {
-            let count = f32::from(text.counts[term]) + f32::from(heading.counts[term]);
-            score += weight * count / (count + 0.5);
-            if heading.counts[term] > 0 || label.counts[term] > 0 {
-                score += weight * IN_HEADING;
-            }
-            if (text.sequences | heading.sequences) & (1 << term) != 0 {
-                score += IN_SEQUENCE * (weight + self.weights[term - 1]) / 2.0;
-            }
+    fn tally_line(&mut self, line: &Line, tally: &mut Tally) {
+        let before = tally.best_sentence;
+        tally.in_sentence = 0;
+        line.prose().for_each(|prose| self.tally(prose, tally));
+        if line.is_code {
+            tally.best_sentence = before;
         }
-        score
+    }
+
+    fn weight_of(&self, terms: Terms) -> f32 {
+        self.weights
+            .iter()
+            .enumerate()
+            .filter(|(term, _)| terms & (1 << term) != 0)
+            .map(|(_, weight)| weight)
+            .sum()
+    }
+
+    fn score(&self, heading: &Tally, label: &Tally, text: &Tally) -> f32 {
+        let counts =
+            (0..MAX_TERMS).map(|term| f32::from(text.counts[term]) + f32::from(heading.counts[term]));
+        let present: f32 =
+            counts.zip(self.weights).map(|(count, weight)| weight * count / (count + 0.5)).sum();
+        let sequences = text.sequences | heading.sequences;
+        present
+            + IN_HEADING * self.weight_of(heading.met() | label.met())
+            + IN_SEQUENCE * (self.weight_of(sequences) + self.weight_of(sequences >> 1)) / 2.0
+            + IN_ONE_SENTENCE * text.best_sentence
+            + AS_ASKED * self.weight_of(text.as_asked | heading.as_asked)
+    }
+
+    /// The weight of the terms in a page's opening words.
+    pub fn lead_score(&mut self, markdown: &str) -> f32 {
+        let mut tally = Tally::default();
+        for prose in outline::lines(markdown).flat_map(|line| line.prose()) {
+            let Some(room) = LEAD_BYTES.checked_sub(tally.prose_bytes + 1) else { break };
+            self.tally(&prose[..prose.ceil_char_boundary(room + 1)], &mut tally);
+        }
+        self.weight_of(tally.met())
     }
 
     /// The weight of the terms in a title, times the share of its words that they are.
     pub fn title_score(&mut self, title: &str) -> f32 {
         let mut tally = Tally::default();
         self.tally(title, &mut tally);
-        let matched = || self.weights.iter().zip(tally.counts).filter(|(_, count)| *count > 0);
-        matched().map(|(weight, _)| weight).sum::<f32>() * matched().count() as f32
-            / tally.words.max(1) as f32
+        self.weight_of(tally.met()) * tally.met().count_ones() as f32 / tally.words.max(1) as f32
     }
 
     pub fn best_passage(&mut self, markdown: &str) -> Passage {
@@ -126,10 +175,10 @@ impl<'q> Matcher<'q> {
             open.bytes.end = line.start + line.text.len();
             if line.level.is_some() {
                 (heading, label) = Default::default();
-                line.prose().for_each(|prose| self.tally(prose, &mut heading));
+                self.tally_line(&line, &mut heading);
                 open.bytes.start = open.bytes.end;
             } else {
-                line.prose().for_each(|prose| self.tally(prose, &mut text));
+                self.tally_line(&line, &mut text);
             }
             if let Some(name) = line.label() {
                 label = Tally::default();
@@ -162,9 +211,7 @@ impl<'q> Matcher<'q> {
         for (index, (from, _)) in found.iter().enumerate() {
             let within =
                 found[index..].iter().take_while(|(at, _)| at + 2 * SNIPPET_LEAD_BYTES < from + most);
-            let met = within.fold(0u32, |met, (_, term)| met | 1 << term);
-            let weights = self.weights.iter().enumerate().filter(|(term, _)| met & (1 << term) != 0);
-            let weight: f32 = weights.map(|(_, weight)| weight).sum();
+            let weight = self.weight_of(within.fold(0, |met, (_, term)| met | 1 << term));
             if weight > best.1 {
                 best = (*from, weight);
             }

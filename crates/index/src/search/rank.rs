@@ -16,7 +16,9 @@ const SATURATION: f32 = 1.2;
 const LENGTH_DISCOUNT: f32 = 0.75;
 /// What a term in the title adds, as a share of its weight.
 const IN_TITLE: f32 = 0.8;
+/// What the closer look adds to a page's BM25.
 const TITLE_SHARE: f32 = 1.0;
+const LEAD_SHARE: f32 = 0.5;
 const PASSAGE_SHARE: f32 = 1.5;
 /// How many pages beyond those asked for get a closer look.
 const EXTRA_CANDIDATES: usize = 14;
@@ -62,8 +64,10 @@ pub fn search(
         budget = budget.saturating_sub(page.markdown.len());
         matcher.read_as(Language::of(page.about.language.as_deref()));
         let passage = matcher.best_passage(&page.markdown);
-        let score =
-            score + PASSAGE_SHARE * passage.score + TITLE_SHARE * matcher.title_score(own_title(&page));
+        let score = score
+            + PASSAGE_SHARE * passage.score
+            + TITLE_SHARE * matcher.title_score(own_title(&page))
+            + LEAD_SHARE * matcher.lead_score(&page.markdown);
         candidates.push(Candidate { page, passage, score });
     }
     candidates.sort_by(|a, b| b.score.total_cmp(&a.score));

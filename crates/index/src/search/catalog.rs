@@ -38,8 +38,12 @@ impl Catalog {
         }
     }
 
-    pub(super) fn position(&self, id: i64) -> Option<usize> {
-        let found = self.positions.binary_search_by_key(&id, |(id, _)| *id).ok()?;
-        Some(self.positions[found].1)
+    /// The positions of the public pages among `ids`, which ascend.
+    pub(super) fn positions_of(&self, ids: Vec<i64>) -> impl Iterator<Item = usize> {
+        let mut rest = self.positions.iter().peekable();
+        ids.into_iter().filter_map(move |wanted| {
+            while rest.next_if(|(id, _)| *id < wanted).is_some() {}
+            rest.next_if(|(id, _)| *id == wanted).map(|(_, position)| *position)
+        })
     }
 }

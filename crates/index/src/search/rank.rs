@@ -85,9 +85,7 @@ fn add_term(store: &Store, catalog: &Catalog, term: &Term, scores: &mut [f32]) -
     let mut parts = vec![0.0; scores.len()];
     for place in Place::all() {
         for stem in &term.stems {
-            for position in
-                store.pages_with(&place.token(stem))?.into_iter().filter_map(|id| catalog.position(id))
-            {
+            for position in catalog.positions_of(store.pages_with(&place.token(stem))?) {
                 parts[position] += match place {
                     Place::Title => IN_TITLE,
                     Place::Text(level) => {

@@ -35,9 +35,10 @@ impl Store {
         Ok(self.0.execute_batch("DELETE FROM unindexed WHERE id > 0; RELEASE indexing")?)
     }
 
-    /// The ids of the pages that have a token.
+    /// The ids of the pages that have a token, in ascending order.
     pub fn pages_with(&self, token: &str) -> Result<Vec<i64>> {
-        let mut query = self.0.prepare_cached("SELECT rowid FROM search WHERE search MATCH ?")?;
+        let mut query =
+            self.0.prepare_cached("SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid")?;
         Ok(query.query_map([token], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
     }
 

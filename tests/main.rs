@@ -4,14 +4,18 @@
 #![allow(clippy::unwrap_used)]
 
 mod admin;
+mod audit;
 mod caching;
+mod check;
 mod commands;
 mod crawl;
 mod faults;
 mod files;
 mod head_links;
 mod negotiation;
+mod operation;
 mod relay;
 mod store;
 mod support;
+mod tls;
 mod twins;

@@ -3,6 +3,7 @@
 mod client;
 mod origin;
 mod proxy;
+mod secure;
 
 use std::io::Read;
 use std::time::{Duration, Instant};
@@ -10,6 +11,7 @@ use std::time::{Duration, Instant};
 pub use client::{Message, connect, exchange, read_response, send};
 pub use origin::{Origin, Reply};
 pub use proxy::{Proxy, agentedge};
+pub use secure::{Identity, http2_origin};
 
 pub const MD: (&str, &str) = ("Accept", "text/markdown");
 pub const BROWSER: (&str, &str) =

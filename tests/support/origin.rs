@@ -195,6 +195,11 @@ impl Origin {
         self.crawled().iter().filter(|request| request.target == target).count()
     }
 
+    #[allow(dead_code, reason = "only the soak runs long enough to need it")]
+    pub fn forget_requests(&self) {
+        self.state.requests.lock().unwrap().clear();
+    }
+
     /// Refuses connections from now on.
     pub fn stop(&self) {
         self.state.stopped.store(true, Ordering::SeqCst);

@@ -11,10 +11,16 @@ use tempfile::TempDir;
 
 use super::{Message, Origin, eventually, exchange};
 
+/// `AGENTEDGE_BINARY` names another build to try, such as an optimised or an installed one.
 pub fn agentedge(folder: &Path) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_agentedge"));
+    let program = std::env::var_os("AGENTEDGE_BINARY").unwrap_or(env!("CARGO_BIN_EXE_agentedge").into());
+    let mut command = Command::new(program);
     command.current_dir(folder).env_clear().env("HOME", folder);
     command
+}
+
+fn send_signal(name: &str, process: &str) -> bool {
+    Command::new("sh").args(["-c", &format!("kill -s {name} {process}")]).status().unwrap().success()
 }
 
 pub struct Proxy {
@@ -71,18 +77,47 @@ impl Proxy {
     }
 
     pub fn spawn(folder: Arc<TempDir>, mut command: Command) -> Self {
-        let child = command.stderr(File::create(folder.path().join("log")).unwrap()).spawn().unwrap();
+        let child = command
+            .stdout(File::create(folder.path().join("out")).unwrap())
+            .stderr(File::create(folder.path().join("log")).unwrap())
+            .spawn()
+            .unwrap();
         let unknown = SocketAddr::from(([127, 0, 0, 1], 0));
         let mut proxy = Self { address: unknown, admin: unknown, folder, child };
         eventually("the proxy listens", || {
             assert!(proxy.child.try_wait().unwrap().is_none(), "it exited: {}", proxy.log());
             proxy.log().contains("serving ")
         });
-        let log = proxy.log();
-        let field =
-            |name| log.split_whitespace().find_map(|word| word.strip_prefix(name)).unwrap().parse().unwrap();
-        (proxy.address, proxy.admin) = (field("listen="), field("admin_listen="));
+        proxy.address = proxy.logged("listen=").parse().unwrap();
+        proxy.admin = proxy.logged("admin_listen=").parse().unwrap();
         proxy
+    }
+
+    /// The first value of a field in the log.
+    pub fn logged(&self, field: &str) -> String {
+        self.log().split_whitespace().find_map(|word| word.strip_prefix(field)).unwrap().to_owned()
+    }
+
+    pub fn access_log(&self) -> Vec<Value> {
+        let text = fs::read_to_string(self.folder.path().join("out")).unwrap();
+        text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    pub fn edit_settings(&self, old: &str, new: &str) {
+        let path = self.folder.path().join("edge.toml");
+        let text = fs::read_to_string(&path).unwrap();
+        assert!(text.contains(old), "{text}");
+        fs::write(path, text.replacen(old, new, 1)).unwrap();
+    }
+
+    /// Sends SIGHUP, and says whether the settings were taken.
+    pub fn reload(&self) -> bool {
+        let reloads =
+            || ["were reloaded", "reload was refused"].map(|words| self.log().matches(words).count());
+        let before = reloads();
+        self.signal("HUP");
+        eventually("the reload ends", || reloads() != before);
+        self.metric("config_last_reload_successful", "") == 1.0
     }
 
     /// Ends the process as `kill -9` does, and gives its folder for a restart.
@@ -90,10 +125,12 @@ impl Proxy {
         self.folder.clone()
     }
 
+    pub fn signal(&self, name: &str) {
+        assert!(send_signal(name, &self.child.id().to_string()));
+    }
+
     pub fn terminate(&self) {
-        assert!(
-            Command::new("sh").args(["-c", &format!("kill {}", self.child.id())]).status().unwrap().success()
-        );
+        self.signal("TERM");
     }
 
     pub fn wait(&mut self) -> ExitStatus {
@@ -156,6 +193,9 @@ impl Drop for Proxy {
     fn drop(&mut self) {
         let _ = self.child.kill();
         let _ = self.child.wait();
+        if self.log().contains("successor=") {
+            send_signal("KILL", &self.logged("successor="));
+        }
         if std::thread::panicking() {
             eprintln!("{}", self.log());
         } else {

@@ -1,5 +1,7 @@
 //! The command line.
 
+mod audit;
+mod check;
 mod convert;
 mod demo;
 mod init;
@@ -14,6 +16,9 @@ use tracing_subscriber::EnvFilter;
 /// Pingora's proxy lines quote whole URLs, whose queries may hold tokens, and its pool calls a lost race an error.
 const DEFAULT_LOG: &str = "warn,agentedge=info,pingora=error,pingora_proxy=off,pingora_core::connectors=off";
 const COULD_NOT_RUN: u8 = 2;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// A reverse proxy that makes any site ready for AI agents.
 #[derive(Parser)]
@@ -31,6 +36,10 @@ enum Command {
     Demo(demo::Args),
     /// Write a commented starter settings file
     Init(init::Args),
+    /// Check the settings, and ask the origin what would go wrong
+    Check(check::Args),
+    /// Score any site's readiness for agents
+    Audit(audit::Args),
     /// Convert HTML files or pages to Markdown
     Convert(convert::Args),
 }
@@ -48,19 +57,23 @@ fn main() -> ExitCode {
         .log_internal_errors(false)
         .init();
 
+    let fine = |()| ExitCode::SUCCESS;
     let result = match cli.command {
-        Command::Serve(args) => serve::run(args),
-        Command::Demo(args) => demo::run(&args),
-        Command::Init(args) => init::run(&args),
-        Command::Convert(args) => convert::run(&args),
+        Command::Serve(args) => serve::run(args).map(fine),
+        Command::Demo(args) => demo::run(&args).map(fine),
+        Command::Init(args) => init::run(&args).map(fine),
+        Command::Check(args) => check::run(&args),
+        Command::Audit(args) => audit::run(&args),
+        Command::Convert(args) => convert::run(&args).map(fine),
     };
-    result.map_or_else(
-        |error| {
-            report(&error);
-            ExitCode::from(COULD_NOT_RUN)
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    result.unwrap_or_else(|error| {
+        report(&error);
+        ExitCode::from(COULD_NOT_RUN)
+    })
+}
+
+fn exit_code(has_findings: bool) -> ExitCode {
+    ExitCode::from(u8::from(has_findings))
 }
 
 fn report(error: &anyhow::Error) {

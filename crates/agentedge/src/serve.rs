@@ -2,10 +2,14 @@
 
 use std::path::PathBuf;
 
-use agentedge_config::{Config, HostHeader, ListenAddress, Overrides, Site, SiteUrls, parse_site_url};
+use agentedge_config::{
+    AccessLog, Config, HostHeader, ListenAddress, Overrides, Site, SiteUrls, parse_site_url,
+};
 use agentedge_proxy::Server;
-use anyhow::bail;
+use anyhow::{anyhow, bail};
 use url::Url;
+
+const ADMIN_TOKEN: &str = "AGENTEDGE_ADMIN_TOKEN";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,19 +34,39 @@ pub struct Args {
     /// The Host that the origin gets: its own, or the visitor's [default: origin]
     #[arg(long, env = "AGENTEDGE_HOST_HEADER", value_name = "origin|preserve")]
     host_header: Option<HostHeader>,
+    /// Write a line for each request to standard output [default: off]
+    #[arg(long, env = "AGENTEDGE_ACCESS_LOG", value_name = "off|text|json")]
+    access_log: Option<AccessLog>,
+}
+
+impl Args {
+    pub fn settings(&self) -> anyhow::Result<Config> {
+        // No flag takes the token, since every user of a machine can read its command lines.
+        let admin_token =
+            std::env::var(ADMIN_TOKEN).ok().filter(|text| !text.is_empty()).map(|text| text.parse());
+        let overrides = Overrides {
+            listen: self.listen,
+            admin_listen: self.admin_listen,
+            state_dir: self.state_dir.clone(),
+            public_url: self.public_url.clone(),
+            host_header: self.host_header,
+            access_log: self.access_log,
+            admin_token: admin_token.transpose().map_err(|cause| anyhow!("{ADMIN_TOKEN}: {cause}"))?,
+        };
+        Ok(match (&self.origin, &self.config) {
+            (Some(origin), _) => Config::for_site(Site::new(origin.clone()), overrides)?,
+            (None, Some(path)) => Config::from_file(path, overrides)?,
+            (None, None) => bail!("name the site with --origin URL, or a settings file with --config FILE"),
+        })
+    }
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let Args { origin, config, listen, public_url, admin_listen, state_dir, host_header } = args;
-    let overrides = Overrides { listen, admin_listen, state_dir, public_url, host_header };
-    let config = match (origin, config) {
-        (Some(origin), _) => Config::for_site(Site::new(origin), overrides)?,
-        (None, Some(path)) => Config::from_file(&path, overrides)?,
-        (None, None) => bail!("name the site with --origin URL, or a settings file with --config FILE"),
-    };
+    let config = args.settings()?;
     let server = Server::bind(&config)?;
     let (address, admin) = (server.address(), server.admin_address());
-    tracing::info!(listen = %address, admin_listen = %admin, "agentedge {} is listening", env!("CARGO_PKG_VERSION"));
+    let tls_listen = server.tls_address().map(tracing::field::display);
+    tracing::info!(listen = %address, admin_listen = %admin, tls_listen, "agentedge {} is listening", env!("CARGO_PKG_VERSION"));
     for site in &config.sites {
         let urls = SiteUrls::new(site, address);
         tracing::info!("serving {} from {}", urls.root(), site.origin.origin().ascii_serialization());
@@ -52,10 +76,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             );
         }
     }
-    if !admin.ip().is_loopback() {
+    if !admin.ip().is_loopback() && config.admin_token.is_none() {
         tracing::warn!(
-            "anyone who can reach {admin} can read the metrics and purge; keep it off the internet"
+            "anyone who can reach {admin} can read the metrics, and purge is off; set admin_token"
         );
     }
-    Ok(server.run()?)
+    Ok(server.run(Some(Box::new(move || args.settings().map_err(|cause| format!("{cause:#}")))))?)
 }

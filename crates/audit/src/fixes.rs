@@ -33,6 +33,11 @@ struct Converted<'a> {
 }
 
 impl Fixes {
+    /// Whether a text is the README of an earlier set of fix files.
+    pub fn is_readme(text: &str) -> bool {
+        text.starts_with("# Fixes for http")
+    }
+
     pub(crate) fn of(evidence: &Evidence) -> Self {
         let report = Report::of(evidence);
         let converted: Vec<Converted> = evidence.pages.iter().filter_map(convert).collect();

@@ -30,7 +30,7 @@ pub use browser::Browser;
 pub use compare::audit_with_origin;
 pub use fixes::Fixes;
 pub use report::{Category, Report, Status};
-pub use web::{Route, Transport};
+pub use web::{Fetched, Route, Transport};
 
 pub const DEFAULT_PAGES: usize = 10;
 pub const MAX_PAGES: usize = 50;

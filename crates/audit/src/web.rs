@@ -187,11 +187,9 @@ impl Web {
             for (name, value) in
                 [("user-agent", USER_AGENT), ("accept-encoding", "gzip, br, zstd")].iter().chain(ask.headers)
             {
-                headers.extend(
-                    HeaderValue::from_str(value)
-                        .ok()
-                        .map(|value| (header::HeaderName::from_static(name), value)),
-                );
+                if let Ok(value) = HeaderValue::from_str(value) {
+                    headers.insert(*name, value);
+                }
             }
             let request = Request { target: agentedge_config::target(&url).to_owned(), headers };
             let response = client.send(&request, ask.post.clone()).await.map_err(describe)?;

@@ -5,6 +5,7 @@ mod diagnosis;
 mod exclude;
 mod load;
 mod model;
+mod operation;
 mod services;
 mod site_urls;
 mod values;
@@ -16,6 +17,7 @@ pub use load::Overrides;
 pub use model::{
     Cache, Config, Crawl, Discovery, HostHeader, Html, Limits, Markdown, OwnFile, Site, Timeouts,
 };
+pub use operation::{AccessLog, Address, Audit, Certificate, Tls, Token, Upstream};
 pub use services::ServiceSettings;
 pub use site_urls::{SiteUrls, is_loopback_host, target};
 pub use values::{ListenAddress, parse_site_url};

@@ -11,7 +11,10 @@ use toml::Spanned;
 use url::Url;
 
 use crate::diagnosis::Source;
-use crate::{Cache, Config, Error, HostHeader, Limits, ListenAddress, OwnFile, Site, SiteUrls, values};
+use crate::{
+    AccessLog, Cache, Config, Error, HostHeader, Limits, ListenAddress, OwnFile, Site, SiteUrls, Tls, Token,
+    values,
+};
 
 const MAX_SETTINGS_BYTES: u64 = 4 << 20;
 const MAX_OWN_FILE_BYTES: u64 = 16 << 20;
@@ -26,6 +29,8 @@ pub struct Overrides {
     pub state_dir: Option<PathBuf>,
     pub public_url: Option<Url>,
     pub host_header: Option<HostHeader>,
+    pub admin_token: Option<Token>,
+    pub access_log: Option<AccessLog>,
 }
 
 #[derive(Default, Deserialize)]
@@ -34,6 +39,9 @@ struct File {
     listen: Option<ListenAddress>,
     admin_listen: Option<ListenAddress>,
     state_dir: Option<PathBuf>,
+    admin_token: Option<Token>,
+    access_log: AccessLog,
+    tls: Option<Spanned<Tls>>,
     #[serde(deserialize_with = "values::threads")]
     threads: Option<usize>,
     #[serde(deserialize_with = "values::networks")]
@@ -98,7 +106,8 @@ impl File {
         let listen =
             overrides.listen.or(self.listen).map_or(loopback(DEFAULT_PORT), |a| a.or_interface(interface));
         let admin = overrides.admin_listen.or(self.admin_listen);
-        let admin_listen = admin.map_or(loopback(DEFAULT_ADMIN_PORT), |a| a.or_interface(interface));
+        let admin_listen =
+            admin.map_or(loopback(DEFAULT_ADMIN_PORT), |a| a.or_interface(Ipv4Addr::LOCALHOST));
         if listen.port() != 0 && listen == admin_listen {
             return Err(blame(
                 0,
@@ -116,13 +125,18 @@ impl File {
             site.bots
                 .find_files(|path| from_folder(folder, path))
                 .map_err(|message| blame(offset, message))?;
+            settle_upstream(&mut site, folder).map_err(|message| blame(offset, message))?;
             sites.push(site);
         }
 
+        let tls = self.tls.map(|tls| settle_tls(tls, &sites, folder, blame)).transpose()?;
         let state_dir = overrides.state_dir.or(self.state_dir.map(|dir| from_folder(folder, &dir)));
         Ok(Config {
             listen,
             admin_listen,
+            admin_token: overrides.admin_token.or(self.admin_token),
+            access_log: overrides.access_log.unwrap_or(self.access_log),
+            tls,
             state_dir: state_dir.map_or_else(default_state_dir, Ok)?,
             threads: self
                 .threads
@@ -174,6 +188,46 @@ fn check_addresses(site: &Site, listen: SocketAddr) -> Result<(), String> {
         ));
     }
     Ok(())
+}
+
+fn settle_upstream(site: &mut Site, folder: &Path) -> Result<(), String> {
+    if let Some(file) = &mut site.upstream.ca_file {
+        if site.origin.scheme() != "https" {
+            return Err(
+                "ca_file is for an HTTPS origin; start origin with https://, or remove ca_file".into()
+            );
+        }
+        *file = from_folder(folder, file);
+    }
+    // A bare name is looked for on PATH.
+    if let Some(program) = site.audit.chromium.as_mut().filter(|path| path.components().count() > 1) {
+        *program = from_folder(folder, program);
+    }
+    Ok(())
+}
+
+fn settle_tls(tls: Spanned<Tls>, sites: &[Site], folder: &Path, blame: Blame) -> Result<Tls, Error> {
+    let (offset, mut tls) = (tls.span().start, tls.into_inner());
+    let fault = |message: &str| Err(blame(offset, message.to_owned()));
+    if tls.certificates.is_empty() {
+        return fault(
+            "[tls] has no certificate; add certificates = [{ cert = \"fullchain.pem\", key = \"privkey.pem\" }]",
+        );
+    }
+    if tls.listen.is_beyond_loopback() && sites.iter().any(|site| site.public_url.is_none()) {
+        return fault(
+            "[tls] needs the site's public address; set public_url, like \"https://www.example.com\"",
+        );
+    }
+    let is_https = |site: &Site| site.public_url.as_ref().is_some_and(|url| url.scheme() == "https");
+    if tls.redirect_http && !sites.iter().any(is_https) {
+        return fault("redirect_http has nowhere to send visitors; start public_url with https://");
+    }
+    for certificate in &mut tls.certificates {
+        certificate.cert = from_folder(folder, &certificate.cert);
+        certificate.key = from_folder(folder, &certificate.key);
+    }
+    Ok(tls)
 }
 
 fn load_own_files(site: &mut Site, listen: SocketAddr, folder: &Path, blame: Blame) -> Result<(), Error> {

@@ -14,7 +14,7 @@ use ipnet::IpNet;
 use serde::Deserialize;
 use url::Url;
 
-use crate::{Exclude, values};
+use crate::{AccessLog, Audit, Exclude, Tls, Token, Upstream, values};
 
 const KIB: u64 = 1024;
 const MIB: u64 = 1024 * KIB;
@@ -23,12 +23,21 @@ const MIB: u64 = 1024 * KIB;
 pub struct Config {
     pub listen: SocketAddr,
     pub admin_listen: SocketAddr,
+    pub admin_token: Option<Token>,
+    pub access_log: AccessLog,
+    pub tls: Option<Tls>,
     pub state_dir: PathBuf,
     pub threads: usize,
     pub trusted_proxies: Vec<IpNet>,
     pub cache: Cache,
     pub limits: Limits,
     pub sites: Vec<Site>,
+}
+
+impl Config {
+    pub fn tls_listen(&self) -> Option<SocketAddr> {
+        self.tls.as_ref().map(|tls| tls.listen.or_interface(std::net::Ipv4Addr::UNSPECIFIED))
+    }
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -55,11 +64,22 @@ pub struct Limits {
     pub page_size: u64,
     #[serde(deserialize_with = "values::count::<_, 100_000>")]
     pub conversions: usize,
+    /// The longest that a client may take over a request's header, or go without sending or reading.
+    #[serde(deserialize_with = "values::duration")]
+    pub client_timeout: Duration,
+    /// The longest wait for requests to end when stopping.
+    #[serde(deserialize_with = "values::duration")]
+    pub drain_time: Duration,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { page_size: 64 * MIB, conversions: 128 }
+        Self {
+            page_size: 64 * MIB,
+            conversions: 128,
+            client_timeout: Duration::from_secs(60),
+            drain_time: Duration::from_secs(25),
+        }
     }
 }
 
@@ -84,6 +104,10 @@ pub struct Site {
     pub harmless_headers: Vec<HeaderName>,
     #[serde(default)]
     pub timeouts: Timeouts,
+    #[serde(default)]
+    pub upstream: Upstream,
+    #[serde(default)]
+    pub audit: Audit,
     #[serde(default)]
     pub markdown: Markdown,
     #[serde(default)]
@@ -121,6 +145,8 @@ impl Site {
             exclude: Exclude::default(),
             harmless_headers: Vec::new(),
             timeouts: Timeouts::default(),
+            upstream: Upstream::default(),
+            audit: Audit::default(),
             markdown: Markdown::default(),
             crawl: Crawl::default(),
             signals: Signals::default(),

@@ -41,6 +41,11 @@ impl SiteUrls {
                 internal.push(url);
             }
         }
+        for url in site.upstream.addresses.iter().map(|address| address.on(&site.origin)) {
+            if !same_authority(&url, &public) && !internal.contains(&url) {
+                internal.push(url);
+            }
+        }
         Self { public, internal, loopback_aliases, aliases: site.aliases.clone() }
     }
 

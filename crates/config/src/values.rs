@@ -31,6 +31,10 @@ impl ListenAddress {
         self.ip.filter(|ip| !ip.is_loopback()).map(|ip| SocketAddr::new(ip, self.port))
     }
 
+    pub(crate) fn is_beyond_loopback(self) -> bool {
+        self.ip.is_none_or(|ip| !ip.is_loopback())
+    }
+
     pub(crate) fn or_interface(self, ip: Ipv4Addr) -> SocketAddr {
         SocketAddr::new(self.ip.unwrap_or(ip.into()), self.port)
     }

@@ -1,75 +1,20 @@
 //! The client on Pingora's connector.
 
-use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use http::{Method, header};
+use http::{HeaderValue, Method, header};
 use pingora::ErrorType;
 use pingora::connectors::http::Connector;
 use pingora::http::RequestHeader;
 use pingora::protocols::http::client::HttpSession;
 use pingora::upstreams::peer::HttpPeer;
-use url::{Position, Url};
 
-use crate::{Body, Error, Fetch, Request, Resolver, Response};
+use crate::origin::{MAX_ATTEMPTS, POOL_IDLE};
+use crate::{Body, Error, Fetch, Origin, Request, Response};
 
-/// Below the five seconds after which Node.js and Apache close, since a POST is never retried.
-const POOL_IDLE: Duration = Duration::from_secs(4);
-const MAX_ATTEMPTS: usize = 8;
 const MAX_INTERIM_RESPONSES: usize = 16;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Timeouts {
-    pub connect: Duration,
-    /// The longest silence while reading or writing.
-    pub read: Duration,
-}
-
-/// Where and how to reach one origin. Relayed requests and our own share it.
-pub struct Origin {
-    url: Url,
-    resolver: Arc<Resolver>,
-    timeouts: Timeouts,
-}
-
-impl Origin {
-    pub fn new(url: &Url, timeouts: Timeouts) -> Self {
-        let resolver =
-            Resolver::new(url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or(80));
-        Self { url: url.clone(), resolver, timeouts }
-    }
-
-    /// Connects to `address` and no other, while TLS and `Host` still name the URL's host.
-    pub fn pinned(url: &Url, address: std::net::IpAddr, timeouts: Timeouts) -> Self {
-        let resolver = Resolver::new(&address.to_string(), url.port_or_known_default().unwrap_or(80));
-        Self { resolver, ..Self::new(url, timeouts) }
-    }
-
-    /// The host and port, as in a `Host` header.
-    pub fn authority(&self) -> &str {
-        &self.url[Position::BeforeHost..Position::BeforePath]
-    }
-
-    pub async fn peer(&self) -> Result<HttpPeer, Error> {
-        let tls = self.url.scheme() == "https";
-        let name = self.url.host_str().filter(|_| tls).unwrap_or_default().trim_matches(['[', ']']);
-        let mut peer = HttpPeer::new(self.resolver.address().await?, tls, name.to_owned());
-        peer.options.total_connection_timeout = Some(self.timeouts.connect);
-        peer.options.read_timeout = Some(self.timeouts.read);
-        peer.options.write_timeout = Some(self.timeouts.read);
-        peer.options.idle_timeout = Some(POOL_IDLE);
-        Ok(peer)
-    }
-
-    /// Notes that a connection failed on this attempt, counted from 1. True if another address is worth a try.
-    pub fn connect_failed(&self, peer: &HttpPeer, attempt: usize) -> bool {
-        let address: Option<&SocketAddr> = peer._address.as_inet();
-        address.is_some_and(|address| attempt < self.resolver.failed(*address).min(MAX_ATTEMPTS))
-    }
-}
 
 impl From<&pingora::Error> for Error {
     fn from(error: &pingora::Error) -> Self {
@@ -170,7 +115,11 @@ impl Fetch for Client {
                 break;
             }
             let head = session.response_header().ok_or(Error::Protocol)?;
-            let (status, headers) = (head.status, head.headers.clone());
+            let (status, mut headers) = (head.status, head.headers.clone());
+            // HTTP/2 marks a body's end, as chunks do, and readers learn that from this header.
+            if matches!(session, HttpSession::H2(_)) && !headers.contains_key(header::CONTENT_LENGTH) {
+                headers.insert(header::TRANSFER_ENCODING, HeaderValue::from_static("chunked"));
+            }
             let mut body = PooledBody { session: Some(session), peer, connector: self.connector.clone() };
             body.release_if_done().await;
             return Ok(Response { status, headers, body: Box::new(body) });

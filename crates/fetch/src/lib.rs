@@ -6,11 +6,15 @@ mod decode;
 mod error;
 pub mod headers;
 mod message;
+#[cfg(feature = "pingora")]
+mod origin;
 mod resolve;
 
 #[cfg(feature = "pingora")]
-pub use client::{Client, Origin, Timeouts};
+pub use client::Client;
 pub use decode::{Coding, Decoder};
 pub use error::Error;
 pub use message::{Body, Decoded, Fetch, Request, Response};
+#[cfg(feature = "pingora")]
+pub use origin::{Origin, Timeouts};
 pub use resolve::Resolver;

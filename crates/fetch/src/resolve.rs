@@ -76,6 +76,10 @@ impl Resolver {
         self.answer.load().as_ref().map_or(0, |answer| answer.addresses.len())
     }
 
+    pub fn addresses(&self) -> Arc<[SocketAddr]> {
+        self.answer.load().as_ref().map(|answer| answer.addresses.clone()).unwrap_or_default()
+    }
+
     fn current(&self) -> Option<SocketAddr> {
         let answer = self.answer.load();
         let addresses = &answer.as_ref()?.addresses;
@@ -111,7 +115,7 @@ impl Resolver {
             }
             failure => {
                 tracing::warn!(cause = ?failure.err(), "cannot resolve the origin's name");
-                self.answer.load().as_ref().map(|answer| answer.addresses.clone()).unwrap_or_default()
+                self.addresses()
             }
         };
         self.remember(addresses);

@@ -25,14 +25,17 @@ use tokio::sync::mpsc;
 use crawl::health::Health;
 pub use crawl::health::Pause;
 use crawl::prompts::Prompt;
-pub use crawl::visitor::anonymous_headers;
+pub use crawl::visitor::{OUTSIDE_ADDRESS, anonymous_headers};
 pub use crawl::{Crawler, FETCH_OUTCOMES};
 pub use full_text::{FullText, FullTextReader};
 pub use likeness::{Likeness, made_up_sibling};
-pub use publicity::{header_says_noindex, is_html_shell, is_robots_txt};
+pub use publicity::{header_says_noindex, is_html_shell, is_robots_txt, may_fetch};
 pub use snapshot::{File, Robots, Snapshot};
 pub use spelling::Spelling;
 pub use store::Error;
+
+/// Where the audit's report is served, if the origin leaves that path free.
+pub const REPORT_PATH: &str = "/_agentcheck";
 
 const MAX_WAITING_COMMANDS: usize = 4096;
 

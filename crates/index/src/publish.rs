@@ -130,6 +130,7 @@ pub fn build(source: &Source) -> Result<Built> {
             is_free: source.finding(Kind::Robots.main_path()) == Some(Finding::Free),
         },
         has_llms_txt: llms_txt.is_some() || source.expects_llms_txt(),
+        report_path_is_free: source.finding(crate::REPORT_PATH).map(|finding| finding == Finding::Free),
         content_signal: settings.signals.header_value().and(signals.header_value()),
         home: pages.first().map(|page| page.target.clone()),
         home_links: files::home_links(&site),

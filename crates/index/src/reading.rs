@@ -4,9 +4,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use agentedge_fetch::{Coding, Decoded, headers};
 use agentedge_markdown::{Converter, Options, Page};
+use bytes::Bytes;
 use http::{HeaderMap, header};
 use jiff::Timestamp;
 use memchr::memmem;
+use tokio::runtime::Handle;
+use tokio::task::JoinHandle;
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::Scope;
@@ -79,7 +82,10 @@ pub struct Finished {
 /// One page being converted as it arrives.
 pub struct Reading {
     pub body: Decoded,
-    converter: Option<Converter>,
+    converter: Option<Box<Converter>>,
+    threads: Option<Handle>,
+    /// The converter, while it is on one of `threads`.
+    away: Option<JoinHandle<(String, Result<Progress, Error>)>>,
     edges: Option<Edges>,
     html_bytes: u64,
 }
@@ -95,7 +101,14 @@ impl Reading {
                 .any(|name| name.eq_ignore_ascii_case("chunked"))
             || Coding::of(response).is_ok_and(|coding| coding != Coding::Identity);
         let edges = (!marks_its_end).then(Edges::default);
-        Self { body, converter: Some(Converter::new(options)), edges, html_bytes: 0 }
+        Self {
+            body,
+            converter: Some(Box::new(Converter::new(options))),
+            threads: None,
+            away: None,
+            edges,
+            html_bytes: 0,
+        }
     }
 
     /// Whether only its end will show if the page is doubtful.
@@ -107,27 +120,60 @@ impl Reading {
         self.html_bytes
     }
 
+    /// Has the converting done on another runtime, so that it delays nothing on the caller's.
+    pub fn on_threads(self, threads: Handle) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+
     /// Converts the next piece into `out`, and gives the page's facts after the last. Safe to cancel.
     pub async fn step(&mut self, out: &mut String) -> Result<Option<Finished>, Error> {
-        if self.html_bytes > 0 {
+        let progress = match self.advance(out).await? {
+            Some(progress) => progress,
+            None => {
+                let (markdown, progress) =
+                    self.away.as_mut().ok_or(Error::Panic)?.await.map_err(|_| Error::Panic)?;
+                self.away = None;
+                out.push_str(&markdown);
+                progress?
+            }
+        };
+        match progress {
+            Progress::Going(converter) => {
+                self.converter = Some(converter);
+                Ok(None)
+            }
+            Progress::Ended(page) => {
+                let doubtful = self.edges.as_ref().is_some_and(Edges::lack_closing_tags);
+                if doubtful {
+                    out.push_str(DOUBT_NOTICE);
+                }
+                Ok(Some(Finished { page: *page, doubtful }))
+            }
+        }
+    }
+
+    /// Gives the converter its next piece. `None` if it is at work on another thread.
+    async fn advance(&mut self, out: &mut String) -> Result<Option<Progress>, Error> {
+        if self.away.is_some() {
+            return Ok(None);
+        }
+        if self.html_bytes > 0 && self.threads.is_none() {
             // A page that is already in the socket's buffer would otherwise keep the thread to its end.
             tokio::task::yield_now().await;
         }
-        let Some(piece) = self.body.piece().await? else {
-            let converter = self.converter.take().ok_or(Error::Panic)?;
-            let page = contained(|| converter.finish(out))?;
-            let doubtful = self.edges.as_ref().is_some_and(Edges::lack_closing_tags);
-            if doubtful {
-                out.push_str(DOUBT_NOTICE);
-            }
-            return Ok(Some(Finished { page, doubtful }));
-        };
-        self.html_bytes += piece.len() as u64;
-        if let Some(edges) = &mut self.edges {
-            edges.note(&piece);
+        let piece = self.body.piece().await?;
+        if let Some(piece) = &piece {
+            self.html_bytes += piece.len() as u64;
+            self.edges.iter_mut().for_each(|edges| edges.note(piece));
         }
-        let converter = self.converter.as_mut().ok_or(Error::Panic)?;
-        contained(|| converter.push(&piece, out)).map(|()| None)
+        let converter = self.converter.take().ok_or(Error::Panic)?;
+        let Some(threads) = &self.threads else { return feed(converter, piece, out).map(Some) };
+        self.away = Some(threads.spawn(async move {
+            let mut markdown = String::new();
+            let progress = feed(converter, piece, &mut markdown);
+            (markdown, progress)
+        }));
+        Ok(None)
     }
 
     pub async fn read_to_end(&mut self, out: &mut String) -> Result<Finished, Error> {
@@ -137,6 +183,19 @@ impl Reading {
             }
         }
     }
+}
+
+enum Progress {
+    Going(Box<Converter>),
+    Ended(Box<Page>),
+}
+
+/// No piece means that the page has ended.
+fn feed(mut converter: Box<Converter>, piece: Option<Bytes>, out: &mut String) -> Result<Progress, Error> {
+    contained(|| match piece {
+        Some(piece) => converter.push(&piece, out).map(|()| Progress::Going(converter)),
+        None => converter.finish(out).map(|page| Progress::Ended(Box::new(page))),
+    })
 }
 
 /// A fault in the converter fails one page and nothing else.

@@ -54,6 +54,8 @@ pub struct Snapshot {
     pub robots: Robots,
     /// Whether pages may point to `/llms.txt`.
     pub has_llms_txt: bool,
+    /// Absent until the origin has been asked.
+    pub report_path_is_free: Option<bool>,
     pub content_signal: Option<String>,
     /// The first public page, which is where `/` leads if it redirects.
     pub home: Option<String>,

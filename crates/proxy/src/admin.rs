@@ -1,33 +1,31 @@
-//! The admin listener: health, status, metrics and purge.
+//! The admin listener: health, status, metrics, purge and the audit's report.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use async_trait::async_trait;
 use http::{HeaderValue, Method, Response, StatusCode, header};
 use pingora::apps::http_app::ServeHttp;
-use pingora::http::RequestHeader;
 use pingora::protocols::http::ServerSession;
 use serde_json::{Value, json};
 
 use crate::edge::Edge;
 use crate::purge::{self, Refusal, named_url};
-use crate::site::Site;
+use crate::running::Running;
+use crate::site::{self, Site};
+use crate::{agentcheck, form, token};
 
 const TEXT: &str = "text/plain; charset=utf-8";
-const ROUTES: &str = "GET /metrics, /healthz, /readyz or /status, or POST /purge[?url=]";
+const ROUTES: &str = "GET /metrics, /healthz, /readyz, /status or /_agentcheck, or POST /purge[?url=]";
 
-pub struct Admin(pub Arc<Edge>);
+pub struct Admin(pub Arc<Running>);
 
 type Answer = Response<Vec<u8>>;
 
 fn answer(status: StatusCode, media_type: &'static str, body: String) -> Answer {
     let mut response = Response::new(body.into_bytes());
     *response.status_mut() = status;
-    let length = response.body().len().into();
     response.headers_mut().extend([
         (header::CONTENT_TYPE, HeaderValue::from_static(media_type)),
-        (header::CONTENT_LENGTH, length),
         (header::CACHE_CONTROL, HeaderValue::from_static("no-store")),
         (header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff")),
     ]);
@@ -45,25 +43,36 @@ fn json(value: &Value) -> Answer {
 #[async_trait]
 impl ServeHttp for Admin {
     async fn response(&self, session: &mut ServerSession) -> Answer {
+        let edge = self.0.edge.load_full();
         let request = session.req_header();
         let is_read = matches!(request.method, Method::GET | Method::HEAD);
+        let admin_token = edge.config.admin_token.as_ref();
+        let lacks_token = admin_token.is_some_and(|token| !token::is_bearer_of(&request.headers, token));
         let mut response = match request.uri.path() {
-            "/purge" if request.method == Method::POST => self.purge(request),
-            "/purge" => wrong_method("POST"),
             "/healthz" | "/readyz" | "/status" | "/metrics" if !is_read => wrong_method("GET, HEAD"),
-            "/readyz" if self.0.draining.load(Ordering::Relaxed) => {
-                text(StatusCode::SERVICE_UNAVAILABLE, "draining")
-            }
+            "/readyz" if self.0.is_draining() => text(StatusCode::SERVICE_UNAVAILABLE, "draining"),
             "/healthz" | "/readyz" => text(StatusCode::OK, "ok"),
-            "/status" => self.status(),
-            "/metrics" => self.metrics(),
+            agentcheck::PATH => self.report(session, &edge).await,
+            _ if lacks_token => token_needed(),
+            "/purge" if request.method == Method::POST => purge(session, &edge).await,
+            "/purge" => wrong_method("POST"),
+            "/status" => self.status(&edge),
+            "/metrics" => metrics(&edge),
             _ => text(StatusCode::NOT_FOUND, &format!("This is agentedge's admin listener. Try {ROUTES}.")),
         };
-        if request.method == Method::HEAD {
+        let length = response.body().len().into();
+        response.headers_mut().insert(header::CONTENT_LENGTH, length);
+        if session.req_header().method == Method::HEAD {
             response.body_mut().clear();
         }
         response
     }
+}
+
+fn token_needed() -> Answer {
+    let mut response = text(StatusCode::UNAUTHORIZED, "Send admin_token as Authorization: Bearer.");
+    response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+    response
 }
 
 fn wrong_method(allowed: &'static str) -> Answer {
@@ -72,20 +81,35 @@ fn wrong_method(allowed: &'static str) -> Answer {
     response
 }
 
+fn metrics(edge: &Edge) -> Answer {
+    edge.metrics.cache_bytes.set(edge.cache.size().cast_signed());
+    for site in &edge.sites {
+        site.metrics.observe_index(&site.index.snapshot());
+    }
+    match edge.metrics.text() {
+        Ok(body) => answer(StatusCode::OK, "text/plain; version=0.0.4; charset=utf-8", body),
+        Err(error) => text(StatusCode::INTERNAL_SERVER_ERROR, &error.to_string()),
+    }
+}
+
 impl Admin {
-    fn metrics(&self) -> Answer {
-        let metrics = &self.0.metrics;
-        metrics.cache_bytes.set(self.0.cache.size().cast_signed());
-        for site in self.0.sites.load().iter() {
-            site.metrics.observe_index(&site.index.snapshot());
-        }
-        match metrics.text() {
-            Ok(body) => answer(StatusCode::OK, "text/plain; version=0.0.4; charset=utf-8", body),
-            Err(error) => text(StatusCode::INTERNAL_SERVER_ERROR, &error.to_string()),
-        }
+    async fn report(&self, session: &mut ServerSession, edge: &Edge) -> Answer {
+        let query = session.req_header().uri.query().unwrap_or_default().as_bytes();
+        let host = url::form_urlencoded::parse(query).find(|(name, _)| name == "site").map(|(_, host)| host);
+        let Some(site) = host.map_or(edge.sites.first(), |host| site::choose(&edge.sites, Some(&host)))
+        else {
+            return text(StatusCode::NOT_FOUND, "site must be the host of a public_url.");
+        };
+        agentcheck::answer(
+            session,
+            &self.0,
+            site,
+            &agentcheck::Gate::admin(site, edge.config.admin_token.as_ref()),
+        )
+        .await
     }
 
-    fn status(&self) -> Answer {
+    fn status(&self, edge: &Edge) -> Answer {
         let describe = |site: &Arc<Site>| {
             let index = site.index.snapshot();
             json!({
@@ -103,34 +127,41 @@ impl Admin {
             })
         };
         json(
-            &json!({"version": env!("CARGO_PKG_VERSION"), "sites": self.0.sites.load().iter().map(describe).collect::<Value>()}),
+            &json!({"version": env!("CARGO_PKG_VERSION"), "settings_problem": self.0.settings_problem.load().as_deref(), "sites": edge.sites.iter().map(describe).collect::<Value>()}),
         )
     }
+}
 
-    fn purge(&self, request: &RequestHeader) -> Answer {
-        // Any web page could make an operator's browser post here, but it could not hide where it came from.
-        if request.headers.contains_key(header::ORIGIN) {
+async fn purge(session: &mut ServerSession, edge: &Edge) -> Answer {
+    if edge.config.admin_token.is_none() && !edge.config.admin_listen.ip().is_loopback() {
+        return text(
+            StatusCode::FORBIDDEN,
+            "This listener is not on loopback, so purge needs a token. Set admin_token.",
+        );
+    }
+    // Any web page could make an operator's browser post here, but it could not hide where it came from.
+    if session.req_header().headers.contains_key(header::ORIGIN) {
+        return text(
+            StatusCode::FORBIDDEN,
+            "A web page may not purge. Send the request without an Origin header.",
+        );
+    }
+    let query = session.req_header().uri.query().unwrap_or_default().to_owned();
+    // A form that names a page must not pass for a purge of everything. A webhook's own body means nothing here.
+    let body = form::read(session).await.unwrap_or_default();
+    let in_form = str::from_utf8(&body).ok().filter(|form| form.starts_with("url="));
+    let wanted = match Some(query.as_str()).filter(|query| !query.is_empty()).or(in_form).map(named_url) {
+        Some(None) => {
             return text(
-                StatusCode::FORBIDDEN,
-                "A web page may not purge. Send the request without an Origin header.",
+                StatusCode::BAD_REQUEST,
+                "Name one page as /purge?url=/path, or give no query to purge all.",
             );
         }
-        let wanted = match request.uri.query().filter(|query| !query.is_empty()).map(named_url) {
-            None => None,
-            Some(Some(url)) => Some(url),
-            Some(None) => {
-                return text(
-                    StatusCode::BAD_REQUEST,
-                    "Name one page as /purge?url=/path, or give no query to purge all.",
-                );
-            }
-        };
-        match purge::purge(&self.0, wanted.as_deref()) {
-            Ok(report) => json(&report),
-            Err(refusal @ Refusal::NotOurs) => text(StatusCode::BAD_REQUEST, &refusal.to_string()),
-            Err(refusal @ Refusal::CrawlerBusy) => {
-                text(StatusCode::SERVICE_UNAVAILABLE, &refusal.to_string())
-            }
-        }
+        wanted => wanted.flatten(),
+    };
+    match purge::purge(edge, wanted.as_deref()) {
+        Ok(report) => json(&report),
+        Err(refusal @ Refusal::NotOurs) => text(StatusCode::BAD_REQUEST, &refusal.to_string()),
+        Err(refusal @ Refusal::CrawlerBusy) => text(StatusCode::SERVICE_UNAVAILABLE, &refusal.to_string()),
     }
 }

@@ -1,14 +1,13 @@
-//! Everything that requests share, built from the settings.
+//! Everything that requests share, built from the settings and replaced whole by a reload.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use agentedge_config::{Config, SiteUrls};
 use agentedge_fetch::{Client, Origin, Timeouts};
 use agentedge_index::{Crawler, Index, Observer, Scope};
-use arc_swap::ArcSwap;
-use ipnet::IpNet;
+
+use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -23,28 +22,32 @@ use crate::site::Site;
 const MAX_SITEMAP_EDITS: usize = 4;
 
 pub struct Edge {
-    pub sites: ArcSwap<Vec<Arc<Site>>>,
-    pub trusted_proxies: Vec<IpNet>,
+    pub config: Config,
+    pub sites: Vec<Arc<Site>>,
     pub cache: Arc<MarkdownCache>,
     pub files: FileCache,
     pub twins: TwinMemory,
-    pub metrics: Metrics,
+    pub metrics: Arc<Metrics>,
     pub conversions: Arc<Semaphore>,
+    /// The threads that convert, apart from those that relay.
+    pub converters: Handle,
     pub sitemap_edits: Semaphore,
-    pub draining: AtomicBool,
 }
 
 impl Edge {
     /// Opens each site's index. `listener` is the address that was really bound.
-    pub fn open(config: &Config, listener: SocketAddr) -> Result<(Self, Vec<Crawler>), Error> {
-        let metrics = Metrics::new()?;
+    pub fn open(
+        config: Config,
+        listener: SocketAddr,
+        metrics: Arc<Metrics>,
+        converters: Handle,
+    ) -> Result<(Self, Vec<Crawler>), Error> {
         let cache = Arc::new(MarkdownCache::new(&config.cache));
         let (mut sites, mut crawlers) = (Vec::new(), Vec::new());
         for (number, settings) in config.sites.iter().enumerate() {
             let urls = SiteUrls::new(settings, listener);
             let scope = Arc::new(Scope { site: settings.clone(), urls, page_size: config.limits.page_size });
-            let timeouts = Timeouts { connect: settings.timeouts.connect, read: settings.timeouts.read };
-            let origin = Arc::new(Origin::new(&settings.origin, timeouts));
+            let origin = Arc::new(origin_of(settings)?);
             let site_metrics = Arc::new(metrics.for_site(scope.urls.authority()));
             let watcher =
                 Arc::new(CrawlWatcher { site: number, metrics: site_metrics.clone(), cache: cache.clone() });
@@ -57,6 +60,7 @@ impl Edge {
                 client: Client::new(origin.clone()),
                 fingerprint: xxh3_64(shape.as_bytes()),
                 metrics: site_metrics,
+                audits: Default::default(),
                 scope,
                 origin,
                 index,
@@ -64,18 +68,28 @@ impl Edge {
             crawlers.push(crawler);
         }
         let edge = Self {
-            sites: ArcSwap::from_pointee(sites),
-            trusted_proxies: config.trusted_proxies.clone(),
+            sites,
             cache,
             files: FileCache::new(),
             twins: TwinMemory::new(),
             metrics,
             conversions: Arc::new(Semaphore::new(config.limits.conversions)),
+            converters,
             sitemap_edits: Semaphore::new(MAX_SITEMAP_EDITS),
-            draining: AtomicBool::new(false),
+            config,
         };
         Ok((edge, crawlers))
     }
+}
+
+pub fn origin_of(site: &agentedge_config::Site) -> Result<Origin, Error> {
+    let timeouts = Timeouts { connect: site.timeouts.connect, read: site.timeouts.read };
+    let servers: Vec<_> = site.upstream.addresses.iter().map(|address| address.on(&site.origin)).collect();
+    let origin = Origin::new(&site.origin, timeouts).at_servers(&servers).with_http2(site.upstream.http2);
+    let Some(path) = &site.upstream.ca_file else { return Ok(origin) };
+    let trusting =
+        std::fs::read(path).map_err(|cause| cause.to_string()).and_then(|pem| origin.trusting(&pem));
+    trusting.map_err(|cause| Error::File { path: path.clone(), cause })
 }
 
 struct CrawlWatcher {

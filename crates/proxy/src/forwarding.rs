@@ -5,9 +5,10 @@ use std::sync::Once;
 
 use agentedge_config::HostHeader;
 use agentedge_fetch::headers;
-use http::{HeaderMap, HeaderName, header};
+use http::{HeaderMap, HeaderName, HeaderValue, header};
 use ipnet::IpNet;
 use pingora::http::RequestHeader;
+use pingora::{ErrorType, OrErr};
 
 use crate::site::{Site, request_host};
 
@@ -51,32 +52,59 @@ fn needs_trust(name: &str) -> bool {
         || (name.contains('_') && needs_trust(&name.replace('_', "-")))
 }
 
+/// The connection on which a request came.
+#[derive(Clone, Copy)]
+pub struct Hop {
+    pub peer: IpAddr,
+    /// Known only where we end TLS ourselves. Elsewhere it may have ended in front of us.
+    pub scheme: Option<&'static str>,
+}
+
+/// The visitor's address, or `None` if a trusted proxy gave something else in its place.
+pub fn client_address(request: &HeaderMap, peer: IpAddr, trusted: &[IpNet]) -> Option<IpAddr> {
+    let is_trusted = |ip: &IpAddr| trusted.iter().any(|network| network.contains(ip));
+    if !is_trusted(&peer) {
+        return Some(peer);
+    }
+    // Each trusted hop vouches for the one before it, so the client is the last that is not trusted.
+    let hops: Vec<_> = headers::members(request, FORWARDED_FOR).map(parse_hop).collect();
+    let client = hops.iter().rfind(|hop| hop.is_none_or(|ip| !is_trusted(&ip)));
+    client.or(hops.first()).copied().unwrap_or(Some(peer))
+}
+
 /// Turns a client's request header into the one for the origin.
 pub fn address_to_origin(
     request: &mut RequestHeader,
     site: &Site,
-    peer: IpAddr,
+    Hop { peer, scheme }: Hop,
     trusted: &[IpNet],
 ) -> pingora::Result<()> {
-    let is_trusted = |ip: &IpAddr| trusted.iter().any(|network| network.contains(ip));
-    if !is_trusted(&peer) {
+    if !trusted.iter().any(|network| network.contains(&peer)) {
         warn_of_unlisted_proxy(&request.headers, peer);
         let unbelieved: Vec<HeaderName> =
             request.headers.keys().filter(|name| needs_trust(name.as_str())).cloned().collect();
         unbelieved.iter().for_each(|name| drop(request.remove_header(name)));
     }
 
-    let peer_text = peer.to_string();
-    let hops: Vec<&str> =
-        headers::members(&request.headers, FORWARDED_FOR).chain([peer_text.as_str()]).collect();
-    // Each trusted hop vouches for the one before it, so the client is the last that is not trusted.
-    let client =
-        hops.iter().rfind(|hop| parse_hop(hop).is_none_or(|ip| !is_trusted(&ip))).unwrap_or(&hops[0]);
-    let client = parse_hop(client).map_or_else(|| "unknown".to_owned(), |ip| ip.to_string());
-    let (chain, came_direct) = (hops.join(", "), hops.len() == 1);
-    request.insert_header(FORWARDED_FOR, chain)?;
-    if !(came_direct && request.headers.contains_key(REAL_IP)) {
-        request.insert_header(REAL_IP, client)?;
+    if request.headers.contains_key(FORWARDED_FOR) {
+        let client = client_address(&request.headers, peer, trusted);
+        let earlier: String =
+            headers::members(&request.headers, FORWARDED_FOR).flat_map(|hop| [hop, ", "]).collect();
+        request.insert_header(FORWARDED_FOR, format!("{earlier}{peer}"))?;
+        request.insert_header(REAL_IP, client.map_or_else(|| "unknown".to_owned(), |ip| ip.to_string()))?;
+    } else {
+        let peer =
+            HeaderValue::try_from(peer.to_string()).or_err(ErrorType::InternalError, "writing an address")?;
+        request.insert_header(FORWARDED_FOR, peer.clone())?;
+        if !request.headers.contains_key(REAL_IP) {
+            request.insert_header(REAL_IP, peer)?;
+        }
+    }
+    // HTTP/2 splits the cookies over several fields, of which an HTTP/1 origin would read only one.
+    if request.headers.get_all(header::COOKIE).iter().nth(1).is_some() {
+        let cookies: Vec<&[u8]> =
+            request.headers.get_all(header::COOKIE).iter().map(HeaderValue::as_bytes).collect();
+        request.insert_header("Cookie", cookies.join(&b"; "[..]))?;
     }
 
     let urls = &site.scope.urls;
@@ -86,7 +114,7 @@ pub fn address_to_origin(
     }
     if !request.headers.contains_key(FORWARDED_PROTO) {
         // TLS may end in front of us, and an origin that is told "http" would redirect for ever.
-        request.insert_header(FORWARDED_PROTO, urls.public().scheme())?;
+        request.insert_header(FORWARDED_PROTO, scheme.unwrap_or(urls.public().scheme()))?;
     }
     match site.scope.site.host_header {
         HostHeader::Origin => request.insert_header(header::HOST, site.origin.authority()),

@@ -4,33 +4,48 @@ use std::net::{IpAddr, Ipv4Addr};
 use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
-use agentedge_fetch::{Error as FetchError, headers};
+use agentedge_config::AccessLog;
+use agentedge_fetch::headers;
 use async_trait::async_trait;
 use bytes::Bytes;
 use http::{StatusCode, Version, header};
 use pingora::http::{RequestHeader, ResponseHeader};
 use pingora::modules::http::HttpModules;
+use pingora::protocols::ALPN;
 use pingora::proxy::{FailToProxy, ProxyHttp, ProxyWarnLogContext, Session};
 use pingora::upstreams::peer::HttpPeer;
-use pingora::{Error, ErrorSource, ErrorType, Result};
-use prometheus::IntGauge;
+use pingora::{Error, ErrorType, Result};
 
 use crate::cache::Key;
 use crate::edge::Edge;
+use crate::forwarding::Hop;
 use crate::metrics::Representation;
 use crate::relay::{self, HeadLinks};
 use crate::reply::{Failure, Inquiry, Reply};
 use crate::route::{Route, route};
+use crate::running::Running;
 use crate::site::{self, Site, request_host};
-use crate::{files, forwarding, render};
+use crate::{access_log, agentcheck, files, forwarding, refusal, render};
 
 /// Longer than the 60 seconds for which load balancers commonly keep an idle connection.
-const CLIENT_KEEPALIVE_SECONDS: u64 = 75;
-const CLIENT_TIMEOUT: Duration = Duration::from_secs(60);
+pub const KEEPALIVE_SECONDS: u64 = 75;
+const ACME_CHALLENGES: &str = "/.well-known/acme-challenge/";
 
-pub struct Gateway(pub Arc<Edge>);
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Entrance {
+    Plain,
+    Tls,
+    /// The built-in audit's own listener. Its requests come as from a stranger, and are not counted as visits.
+    Audit,
+}
+
+pub struct Gateway {
+    pub running: Arc<Running>,
+    pub entrance: Entrance,
+}
 
 pub struct Context {
+    edge: Arc<Edge>,
     started: Instant,
     site: Option<Arc<Site>>,
     is_excluded: bool,
@@ -39,12 +54,11 @@ pub struct Context {
     head_links: Option<Box<HeadLinks>>,
     /// Why the request ended early, when Pingora's error does not say.
     failure: Option<Failure>,
-    in_flight: IntGauge,
 }
 
 impl Drop for Context {
     fn drop(&mut self) {
-        self.in_flight.dec();
+        self.edge.metrics.in_flight.dec();
     }
 }
 
@@ -61,7 +75,10 @@ impl Context {
 
 /// The path and query, for the requests that have them in the usual form.
 fn target(request: &RequestHeader) -> Option<&str> {
-    str::from_utf8(request.raw_path()).ok().filter(|target| target.starts_with('/') && !target.contains('#'))
+    let raw = str::from_utf8(request.raw_path()).ok()?;
+    let is_whole_url = !raw.starts_with('/') && request.uri.authority().is_some();
+    let path = if is_whole_url { request.uri.path_and_query()?.as_str() } else { raw };
+    Some(path).filter(|target| target.starts_with('/') && !target.contains('#'))
 }
 
 fn peer(session: &Session) -> IpAddr {
@@ -69,12 +86,20 @@ fn peer(session: &Session) -> IpAddr {
     address.map_or(Ipv4Addr::UNSPECIFIED.into(), |address| address.ip().to_canonical())
 }
 
-fn set_client_limits(session: &mut Session, site: &Site) {
+/// MCP clients, for one, name an event stream after JSON.
+fn may_fall_silent(request: &RequestHeader) -> bool {
+    let is_stream = |range| headers::essence(range).eq_ignore_ascii_case("text/event-stream");
+    request.headers.contains_key(header::UPGRADE) && relay::is_long_lived(&request.headers)
+        || headers::members(&request.headers, header::ACCEPT).any(is_stream)
+}
+
+fn set_client_limits(session: &mut Session, site: &Site, timeout: Duration) {
     if session.get_keepalive().is_some() {
-        session.set_keepalive(Some(CLIENT_KEEPALIVE_SECONDS));
+        session.set_keepalive(Some(KEEPALIVE_SECONDS));
     }
-    session.set_write_timeout(Some(CLIENT_TIMEOUT));
-    if relay::is_long_lived(&session.req_header().headers) {
+    session.set_write_timeout(Some(timeout));
+    session.set_read_timeout(Some(timeout));
+    if may_fall_silent(session.req_header()) {
         session.set_read_timeout(Some(site.scope.site.timeouts.stream_idle));
     }
     session.set_pipelining_enabled(true);
@@ -95,11 +120,36 @@ fn warn_of_missing_public_url(request: &RequestHeader) {
 }
 
 impl Gateway {
-    async fn answer(&self, reply: &mut Reply<'_>, site: &Site, route: Route) -> crate::reply::Result {
-        let request = reply.session.req_header();
-        let inquiry =
-            Inquiry::new(&self.0, site, request, target(request).unwrap_or("/"), peer(reply.session));
+    fn hop(&self, session: &Session, edge: &Edge) -> Hop {
+        match self.entrance {
+            Entrance::Audit => Hop { peer: agentedge_index::OUTSIDE_ADDRESS.into(), scheme: None },
+            Entrance::Tls => Hop { peer: peer(session), scheme: Some("https") },
+            Entrance::Plain => Hop { peer: peer(session), scheme: edge.config.tls.as_ref().map(|_| "http") },
+        }
+    }
+
+    /// Where a request to the plain listener is sent instead, if the operator wants that.
+    fn secure_url(&self, request: &RequestHeader, edge: &Edge, site: &Site) -> Option<String> {
+        edge.config.tls.as_ref().filter(|tls| tls.redirect_http && self.entrance == Entrance::Plain)?;
+        let (target, urls) = (target(request).unwrap_or("/"), &site.scope.urls);
+        // Whoever says so, a request that came by HTTPS already would be sent round for ever.
+        let came_secure = headers::text(&request.headers, forwarding::FORWARDED_PROTO) == Some("https");
+        (urls.public().scheme() == "https" && !came_secure && !target.starts_with(ACME_CHALLENGES))
+            .then(|| urls.url(target).into())
+    }
+
+    async fn answer(
+        &self,
+        reply: &mut Reply<'_>,
+        edge: &Edge,
+        site: &Arc<Site>,
+        route: Route,
+    ) -> crate::reply::Result {
+        let (request, hop) = (reply.session.req_header(), self.hop(reply.session, edge));
+        let inquiry = Inquiry::new(edge, site, request, target(request).unwrap_or("/"), hop);
         match route {
+            Route::Report if self.entrance == Entrance::Audit => Err(Failure::Relay),
+            Route::Report => agentcheck::public(reply, &self.running, site, hop.peer).await,
             Route::Excluded | Route::Relay => Err(Failure::Relay),
             Route::Render(wish) => render::negotiated(reply, &inquiry, wish).await,
             Route::Twin { pages, wish } => render::twin(reply, &inquiry, pages, wish).await,
@@ -112,13 +162,13 @@ impl Gateway {
     }
 
     /// RFC 9111: a successful write ends what is cached for its URL, and for the URLs that its answer names.
-    fn invalidate_after_write(&self, site: &Site, target: &str, response: &ResponseHeader) {
-        self.0.cache.remove(&Key::new(site.number, target));
+    fn invalidate_after_write(edge: &Edge, site: &Site, target: &str, response: &ResponseHeader) {
+        edge.cache.remove(&Key::new(site.number, target));
         for name in [header::LOCATION, header::CONTENT_LOCATION] {
             let url = headers::text(&response.headers, name)
                 .and_then(|named| site.scope.urls.resolve(target, named));
             if let Some(named) = url.as_ref().and_then(|url| site.scope.urls.target_of(url)) {
-                self.0.cache.remove(&Key::new(site.number, named));
+                edge.cache.remove(&Key::new(site.number, named));
             }
         }
     }
@@ -129,9 +179,10 @@ impl ProxyHttp for Gateway {
     type CTX = Context;
 
     fn new_ctx(&self) -> Context {
-        let in_flight = self.0.metrics.in_flight.clone();
-        in_flight.inc();
+        crate::server::connections::header_arrived();
+        self.running.metrics.in_flight.inc();
         Context {
+            edge: self.running.edge.load_full(),
             started: Instant::now(),
             site: None,
             is_excluded: false,
@@ -139,7 +190,6 @@ impl ProxyHttp for Gateway {
             connect_attempts: 0,
             head_links: None,
             failure: None,
-            in_flight,
         }
     }
 
@@ -147,14 +197,21 @@ impl ProxyHttp for Gateway {
     fn init_downstream_modules(&self, _: &mut HttpModules) {}
 
     async fn request_filter(&self, session: &mut Session, context: &mut Context) -> Result<bool> {
-        let Some(site) = site::choose(&self.0.sites.load(), request_host(session.req_header())).cloned()
+        let Some(site) = site::choose(&context.edge.sites, request_host(session.req_header())).cloned()
         else {
             let cause = "no site is set up for this host".to_owned();
             return Err(context.fail(Failure::Refusal(StatusCode::MISDIRECTED_REQUEST, cause)));
         };
         context.site = Some(site.clone());
-        set_client_limits(session, &site);
+        set_client_limits(session, &site, context.edge.config.limits.client_timeout);
+        if self.running.is_draining() {
+            session.set_keepalive(None);
+        }
         let request = session.req_header();
+        if let Some(location) = self.secure_url(request, &context.edge, &site) {
+            let mut reply = Reply { session, representation: &mut context.representation };
+            return Box::pin(reply.redirect(&location)).await.map(|()| true);
+        }
         if !site.knows_public_url(request) {
             warn_of_missing_public_url(request);
         }
@@ -167,7 +224,7 @@ impl ProxyHttp for Gateway {
         }
         let mut reply = Reply { session, representation: &mut context.representation };
         // Boxed, so that a relayed request does not carry the state of a rendered one.
-        match Box::pin(self.answer(&mut reply, &site, route)).await {
+        match Box::pin(self.answer(&mut reply, &context.edge, &site, route)).await {
             Ok(()) => Ok(true),
             Err(Failure::Relay) => Ok(false),
             Err(failure) => Err(context.fail(failure)),
@@ -177,8 +234,12 @@ impl ProxyHttp for Gateway {
     async fn upstream_peer(&self, session: &mut Session, context: &mut Context) -> Result<Box<HttpPeer>> {
         let site = context.site()?.clone();
         let mut peer = site.origin.peer().await.map_err(|error| context.fail(error.into()))?;
-        if relay::is_long_lived(&session.req_header().headers) {
+        if may_fall_silent(session.req_header()) {
             peer.options.read_timeout = Some(site.scope.site.timeouts.stream_idle);
+        }
+        if session.is_upgrade_req() {
+            // A WebSocket needs a connection of its own.
+            peer.options.alpn = ALPN::H1;
         }
         Ok(Box::new(peer))
     }
@@ -208,7 +269,12 @@ impl ProxyHttp for Gateway {
         context: &mut Context,
     ) -> Result<()> {
         let site = context.site()?.clone();
-        forwarding::address_to_origin(request, &site, peer(session), &self.0.trusted_proxies)?;
+        forwarding::address_to_origin(
+            request,
+            &site,
+            self.hop(session, &context.edge),
+            &context.edge.config.trusted_proxies,
+        )?;
         relay::edit_request(request);
         let asked = session.req_header();
         if let Some(target) = target(asked).filter(|_| !context.is_excluded)
@@ -232,7 +298,7 @@ impl ProxyHttp for Gateway {
         let (site, request) = (context.site()?, session.req_header());
         let target = target(request).filter(|_| !context.is_excluded);
         if let Some(target) = target.filter(|_| !request.method.is_safe() && response.status.as_u16() < 400) {
-            self.invalidate_after_write(site, target, response);
+            Self::invalidate_after_write(&context.edge, site, target, response);
         }
         relay::edit_response(site, request, target, response)?;
         if let Some(edit) = &mut context.head_links {
@@ -262,7 +328,7 @@ impl ProxyHttp for Gateway {
         error: &Error,
         context: &mut Context,
     ) -> FailToProxy {
-        let refusal = explain(error, context);
+        let refusal = refusal::explain(error, context.failure.take(), context.site.as_deref());
         let has_answered = session
             .response_written()
             .is_some_and(|head| !head.status.is_informational() || session.was_upgraded());
@@ -290,43 +356,26 @@ impl ProxyHttp for Gateway {
     async fn logging(&self, session: &mut Session, _: Option<&Error>, context: &mut Context) {
         let site = context.site.as_ref().map_or("", |site| &site.metrics.site);
         let status = session.response_written().map(|head| head.status);
-        self.0.metrics.answered(site, context.representation, status, context.started.elapsed());
-    }
-}
-
-/// The status and words for a failed request, or `None` if the client is gone.
-fn explain(error: &Error, context: &mut Context) -> Option<(StatusCode, String)> {
-    let failure = context.failure.take().unwrap_or_else(|| match (error.esource(), error.etype()) {
-        (ErrorSource::Upstream, _) => Failure::Origin(error.into()),
-        (ErrorSource::Downstream, ErrorType::InvalidHTTPHeader) => Failure::Origin(FetchError::BadRequest),
-        (ErrorSource::Downstream, ErrorType::ReadTimedout) => {
-            Failure::Refusal(StatusCode::REQUEST_TIMEOUT, "the request did not arrive in time".into())
+        if self.entrance == Entrance::Audit {
+            return;
         }
-        (ErrorSource::Downstream, ErrorType::Custom(_)) => {
-            Failure::Refusal(StatusCode::BAD_REQUEST, "the request's body is not valid HTTP".into())
+        let (config, took) = (&context.edge.config, context.started.elapsed());
+        self.running.metrics.answered(site, context.representation, status, took);
+        if config.access_log != AccessLog::Off {
+            let request = session.req_header();
+            let entry = access_log::Entry {
+                client: forwarding::client_address(&request.headers, peer(session), &config.trusted_proxies),
+                site,
+                method: request.method.as_str(),
+                target: Some(target(request).unwrap_or("?")).filter(|_| !context.is_excluded),
+                status: status.map_or(499, |status| status.as_u16()),
+                bytes: session.body_bytes_sent(),
+                took,
+                representation: context.representation.label(),
+                user_agent: headers::text(&request.headers, header::USER_AGENT).unwrap_or_default(),
+                bot: None,
+            };
+            self.running.access_log.write(&entry, config.access_log);
         }
-        (ErrorSource::Downstream, _) => Failure::Relay,
-        _ => {
-            tracing::warn!(cause = ?error.to_string(), "a request could not be relayed");
-            Failure::Refusal(StatusCode::BAD_GATEWAY, "the origin's answer could not be relayed".into())
-        }
-    });
-    match failure {
-        Failure::Origin(cause @ FetchError::BadRequest) => Some((StatusCode::BAD_REQUEST, cause.to_string())),
-        Failure::Origin(cause) => {
-            if let Some(site) = &context.site {
-                site.metrics.origin_failed(&cause);
-                tracing::warn!(site = site.metrics.site, "{cause}");
-            }
-            let status =
-                if cause.is_timeout() { StatusCode::GATEWAY_TIMEOUT } else { StatusCode::BAD_GATEWAY };
-            Some((status, cause.to_string()))
-        }
-        Failure::Refusal(status, cause) => Some((status, cause)),
-        Failure::Client(error) => {
-            tracing::debug!(%error, "the client left");
-            None
-        }
-        Failure::Relay => None,
     }
 }

@@ -2,26 +2,36 @@
 //!
 //! A request takes one pass. `route` picks relay, render or a file; `gateway` carries that out on Pingora.
 
+mod access_log;
 mod admin;
+mod agentcheck;
 mod cache;
 mod compress;
 mod credentials;
 mod edge;
 mod files;
+mod form;
 mod forwarding;
 mod gateway;
+mod health;
 mod metrics;
 mod negotiate;
+mod operation_metrics;
+mod priority;
 mod purge;
+mod refusal;
 mod relay;
 mod render;
 mod reply;
 mod route;
+mod running;
 mod server;
 mod site;
+mod token;
 mod validators;
 
-pub use server::{Error, Server};
+pub use edge::origin_of;
+pub use server::{Error, LoadedCertificate, Reread, Server, read_files};
 
 #[cfg(test)]
 pub(crate) fn test_headers(lines: &[(&str, &str)]) -> http::HeaderMap {

@@ -24,13 +24,15 @@ pub enum Representation {
     Json,
     /// A discovery file.
     File,
+    /// The audit's report.
+    Report,
     /// An error page of ours.
     Error,
 }
 
 impl Representation {
-    fn label(self) -> &'static str {
-        ["html", "other", "markdown", "text", "json", "file", "error"][self as usize]
+    pub fn label(self) -> &'static str {
+        ["html", "other", "markdown", "text", "json", "file", "report", "error"][self as usize]
     }
 }
 
@@ -80,9 +82,10 @@ pub struct Metrics {
     families: Families,
     pub in_flight: IntGauge,
     pub cache_bytes: IntGauge,
+    pub operation: crate::operation_metrics::OperationMetrics,
 }
 
-fn register<C: Collector + Clone + 'static>(registry: &Registry, collector: C) -> prometheus::Result<C> {
+pub fn register<C: Collector + Clone + 'static>(registry: &Registry, collector: C) -> prometheus::Result<C> {
     registry.register(Box::new(collector.clone()))?;
     Ok(collector)
 }
@@ -145,6 +148,7 @@ impl Metrics {
                 &registry,
                 IntGauge::new("cache_size_bytes", "Budget used by the Markdown cache.")?,
             )?,
+            operation: crate::operation_metrics::OperationMetrics::new(&registry)?,
             registry,
             families,
         })

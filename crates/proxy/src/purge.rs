@@ -30,7 +30,7 @@ struct Reached {
 
 /// Purges one URL, path or twin, or with `None` everything. Gives the report for the operator.
 pub fn purge(edge: &Edge, wanted: Option<&str>) -> Result<Value, Refusal> {
-    let sites = edge.sites.load();
+    let sites = &edge.sites;
     edge.twins.clear();
     let Some(wanted) = wanted else {
         edge.cache.clear();

@@ -1,7 +1,5 @@
 //! Answers written by us rather than by Pingora's relay.
 
-use std::net::IpAddr;
-
 use agentedge_fetch::{Coding, Request, Response, headers};
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, Version, header};
@@ -67,13 +65,19 @@ pub struct Inquiry<'a> {
     pub request: RequestHeader,
     pub target: String,
     pub has_credentials: bool,
-    peer: IpAddr,
+    pub hop: forwarding::Hop,
 }
 
 impl<'a> Inquiry<'a> {
-    pub fn new(edge: &'a Edge, site: &'a Site, request: &RequestHeader, target: &str, peer: IpAddr) -> Self {
+    pub fn new(
+        edge: &'a Edge,
+        site: &'a Site,
+        request: &RequestHeader,
+        target: &str,
+        hop: forwarding::Hop,
+    ) -> Self {
         let has_credentials = has_credentials(&request.headers, &site.scope.site.harmless_headers);
-        Self { edge, site, request: request.clone(), target: target.to_owned(), has_credentials, peer }
+        Self { edge, site, request: request.clone(), target: target.to_owned(), has_credentials, hop }
     }
 
     pub fn can_stream(&self) -> bool {
@@ -88,7 +92,7 @@ impl<'a> Inquiry<'a> {
         {
             request.remove_header(name);
         }
-        forwarding::address_to_origin(&mut request, self.site, self.peer, &self.edge.trusted_proxies)?;
+        forwarding::address_to_origin(&mut request, self.site, self.hop, &self.edge.config.trusted_proxies)?;
         let mut headers = http::request::Parts::from(request).headers;
         headers.insert(header::ACCEPT_ENCODING, compress::readable_codings(&self.request.headers));
         Ok(Request { target: self.target.clone(), headers })
@@ -266,6 +270,12 @@ impl Reply<'_> {
             self.session.write_response_body(None, true).await?;
         }
         Ok(())
+    }
+
+    pub async fn redirect(&mut self, location: &str) -> pingora::Result<()> {
+        let mut map = HeaderMap::new();
+        set(&mut map, header::LOCATION, location);
+        self.send_exactly(StatusCode::PERMANENT_REDIRECT, map, Bytes::new()).await
     }
 
     /// Sends an error page that says what happened.

@@ -27,6 +27,8 @@ pub enum Route {
     Preflight,
     Robots,
     OriginSitemap,
+    /// `/_agentcheck`, unless that path proves to be the origin's.
+    Report,
 }
 
 pub fn route(method: &Method, target: &str, request: &HeaderMap, site: &Site, index: &Snapshot) -> Route {
@@ -34,6 +36,9 @@ pub fn route(method: &Method, target: &str, request: &HeaderMap, site: &Site, in
         return Route::Excluded;
     }
     let path = target.split('?').next().unwrap_or(target);
+    if path == agentedge_index::REPORT_PATH && site.audit.public && index.report_path_is_free != Some(false) {
+        return Route::Report;
+    }
     let full_text = || index.full_text.as_ref().filter(|_| path == Kind::LlmsFull.main_path());
     if *method == Method::OPTIONS
         && request.contains_key(header::ACCESS_CONTROL_REQUEST_METHOD)

@@ -15,6 +15,7 @@ use anyhow::{Context, bail};
 use url::Url;
 
 use self::input::Input;
+pub use self::input::parse_page_url;
 use self::plan::Job;
 
 /// The most that is taken from a server or inflated from a `.gz` file.

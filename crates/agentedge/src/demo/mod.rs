@@ -64,6 +64,9 @@ Open it in a browser, where nothing has changed. Then, in another terminal:
     curl {root}/llms.txt
     curl {root}/llms-full.txt
 
+  The site's score without and with agentedge, in a browser
+    {root}/_agentcheck
+
   The operator's view
     curl http://{admin}/status
     curl http://{admin}/metrics
@@ -71,5 +74,5 @@ Open it in a browser, where nothing has changed. Then, in another terminal:
 For your own site: agentedge serve --origin URL
 Press Ctrl-C to stop."
     )?;
-    Ok(server.run()?)
+    Ok(server.run(None)?)
 }

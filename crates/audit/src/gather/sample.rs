@@ -83,6 +83,6 @@ mod tests {
         let paths = (0..900).map(|n| format!("/blog/{n}")).chain(["/shop/a", "/pricing"].map(String::from));
         let chosen = across_groups(paths.map(|path| format!("https://a.example{path}").parse().unwrap()), 5);
         let paths: Vec<&str> = chosen.iter().map(Url::path).collect();
-        assert_eq!(paths, ["/blog/0", "/blog/300", "/blog/600", "/shop/a", "/pricing"]);
+        assert_eq!(paths, ["/blog/0", "/blog/300", "/blog/600", "/pricing", "/shop/a"]);
     }
 }

@@ -37,11 +37,15 @@ fn robots_file(got: Got) -> RobotsFile {
             RobotsFile::Unreadable(format!("it answers {}", file.status))
         }
         // Crawlers read the file whatever its label, so only a body that is a page counts as none.
-        Ok(file) if file.status != StatusCode::OK || file.body.trim_ascii_start().starts_with(b"<") => {
-            RobotsFile::Absent
-        }
+        Ok(file) if file.status != StatusCode::OK || is_page(&file.text()) => RobotsFile::Absent,
         Ok(file) => RobotsFile::Rules { rules: Robots::parse(&file.body), text: file.text().into_owned() },
     }
+}
+
+/// A server's warning in HTML may come before real rules.
+fn is_page(text: &str) -> bool {
+    let names_agent = |line: &str| line.trim_start().to_ascii_lowercase().starts_with("user-agent:");
+    text.trim_start().starts_with('<') && !text.lines().any(names_agent)
 }
 
 /// A URL's own answer, with no redirect followed and little of its body.

@@ -36,7 +36,8 @@ impl Judge<'_> {
 
     async fn answered(&self, path: &str, answer: &Sample) -> Result<Finding, Trouble> {
         let own_file = self.visitor.scope.site.own_file(path);
-        let html_belongs = own_file.is_some_and(|file| file.media_type.contains("html"));
+        let html_belongs =
+            path == crate::REPORT_PATH || own_file.is_some_and(|file| file.media_type.contains("html"));
         Ok(match answer.status {
             StatusCode::NOT_FOUND | StatusCode::GONE => Finding::Free,
             StatusCode::OK if answer.is_shell && !html_belongs => Finding::Free,

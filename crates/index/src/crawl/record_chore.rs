@@ -89,6 +89,9 @@ impl State {
         let mut paths = paths.filter(allowed).map(|path| Chore::Path(path.to_owned()));
 
         paths.by_ref().take(1).for_each(|chore| self.survey.add(chore));
+        if scope.site.audit.public && allowed(&crate::REPORT_PATH) {
+            self.survey.add(Chore::Path(crate::REPORT_PATH.to_owned()));
+        }
         if self.notes.robots.is_some() {
             self.survey.add(Chore::MadeUpPage);
             self.plan_sitemaps();

@@ -1,5 +1,6 @@
 //! Our own requests: anonymous, paced, and to the origin only.
 
+use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -17,7 +18,7 @@ use crate::{Observer, Scope};
 const USER_AGENT: &str = concat!("agentedge/", env!("CARGO_PKG_VERSION"), " (the site's own indexer)");
 /// An address that nobody holds (RFC 7526) and that no library counts as private, as some do the
 /// documentation ranges. An origin that trusts its local network thus gives us what it gives anyone.
-const OUTSIDE_ADDRESS: &str = "192.88.99.1";
+pub const OUTSIDE_ADDRESS: Ipv4Addr = Ipv4Addr::new(192, 88, 99, 1);
 const MAX_REDIRECTS: usize = 5;
 
 pub const HTML: &str = "text/html, application/xhtml+xml;q=0.9, */*;q=0.1";
@@ -37,8 +38,8 @@ pub fn anonymous_headers(scope: &Scope, accept: &'static str) -> HeaderMap {
     set("user-agent", USER_AGENT);
     set("accept", accept);
     set("accept-encoding", "gzip, br, zstd");
-    set("x-forwarded-for", OUTSIDE_ADDRESS);
-    set("x-real-ip", OUTSIDE_ADDRESS);
+    set("x-forwarded-for", &OUTSIDE_ADDRESS.to_string());
+    set("x-real-ip", &OUTSIDE_ADDRESS.to_string());
     set("x-forwarded-host", scope.urls.authority());
     set("x-forwarded-proto", scope.urls.public().scheme());
     map

@@ -2,69 +2,67 @@
 
 use std::net::{SocketAddr, TcpListener};
 use std::os::fd::IntoRawFd;
+use std::sync::Arc;
 
-use async_trait::async_trait;
+use parking_lot::Mutex;
 use pingora::apps::ServerApp;
-use pingora::server::{ListenFds, ShutdownWatch};
+use pingora::listeners::tls::TlsSettings;
+use pingora::server::{Fds, ShutdownWatch};
 use pingora::services::{Service, listening};
 
 use super::Error;
 
 pub struct Socket {
-    listener: TcpListener,
+    pub listener: TcpListener,
+    /// The address that the settings name.
+    pub asked: SocketAddr,
     /// The address that was bound, with the real port if 0 was asked for.
     pub address: SocketAddr,
+    pub setting: &'static str,
+}
+
+/// A listening socket of the process that this one replaces.
+pub struct Inherited {
+    pub setting: String,
+    pub listener: TcpListener,
 }
 
 impl Socket {
-    pub fn bind(address: SocketAddr, setting: &'static str) -> Result<Self, Error> {
-        let bind = || {
-            let listener = TcpListener::bind(address)?;
-            listener.set_nonblocking(true)?;
-            Ok(Self { address: listener.local_addr()?, listener })
+    pub fn bind(
+        asked: SocketAddr,
+        setting: &'static str,
+        inherited: &mut Vec<Inherited>,
+    ) -> Result<Self, Error> {
+        let fits = |old: &Inherited| {
+            let is_same =
+                |bound: SocketAddr| bound.ip() == asked.ip() && [0, bound.port()].contains(&asked.port());
+            old.setting == setting && old.listener.local_addr().is_ok_and(is_same)
         };
-        bind().map_err(|cause| Error::Listen { address, setting, cause })
+        let taken = inherited.iter().position(fits).map(|position| inherited.swap_remove(position).listener);
+        let bind = || {
+            let listener = taken.map_or_else(|| TcpListener::bind(asked), Ok)?;
+            listener.set_nonblocking(true)?;
+            Ok(Self { asked, address: listener.local_addr()?, listener, setting })
+        };
+        bind().map_err(|cause| Error::Listen { address: asked, setting, cause })
     }
 
-    /// `stop` closes the listener ahead of the server's own shutdown.
-    pub fn serve<A>(
-        self,
-        mut service: listening::Service<A>,
-        threads: usize,
-        stop: Option<ShutdownWatch>,
-    ) -> Bound<A> {
-        service.add_tcp(&self.address.to_string());
-        Bound { service, socket: Some(self), threads, stop }
-    }
-}
-
-pub struct Bound<A> {
-    service: listening::Service<A>,
-    socket: Option<Socket>,
-    threads: usize,
-    stop: Option<ShutdownWatch>,
-}
-
-#[async_trait]
-impl<A: ServerApp + Send + Sync + 'static> Service for Bound<A> {
-    async fn start_service(
-        &mut self,
-        fds: Option<ListenFds>,
-        shutdown: ShutdownWatch,
-        listeners_per_fd: usize,
-    ) {
-        // Pingora takes over any socket that it finds in this table under the listener's address.
-        if let (Some(table), Some(socket)) = (&fds, self.socket.take()) {
-            table.lock().add(socket.address.to_string(), socket.listener.into_raw_fd());
+    /// Accepts connections until `stop` turns true.
+    pub fn serve<A: ServerApp + Send + Sync + 'static>(
+        &self,
+        app: A,
+        tls: Option<TlsSettings>,
+        stop: ShutdownWatch,
+    ) -> std::io::Result<impl Future<Output = ()> + use<A>> {
+        let (name, mut service) =
+            (self.address.to_string(), listening::Service::new(self.setting.to_owned(), app));
+        match tls {
+            Some(tls) => service.add_tls_with_settings(&name, None, tls),
+            None => service.add_tcp(&name),
         }
-        self.service.start_service(fds, self.stop.take().unwrap_or(shutdown), listeners_per_fd).await;
-    }
-
-    fn name(&self) -> &str {
-        self.service.name()
-    }
-
-    fn threads(&self) -> Option<usize> {
-        Some(self.threads)
+        // Pingora takes over any socket that it finds in this table under the listener's address.
+        let mut table = Fds::new();
+        table.add(name, self.listener.try_clone()?.into_raw_fd());
+        Ok(async move { service.start_service(Some(Arc::new(Mutex::new(table))), stop, 1).await })
     }
 }

@@ -1,89 +1,205 @@
 //! Start-up: everything that can fail does so here, before the first request.
 
+mod background;
+pub(crate) mod connections;
+mod control;
 mod listener;
-mod signals;
+mod tls;
+mod upgrade;
 
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use agentedge_config::Config;
 use agentedge_index::Crawler;
-use pingora::server::RunArgs;
-use pingora::server::configuration::ServerConf;
-use pingora::services::listening::Service;
+use arc_swap::ArcSwap;
+use rustix::process::{Resource, Rlimit};
+use sd_notify::NotifyState;
+use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::sync::watch;
 
+use self::background::Background;
+use self::connections::Connections;
+use self::control::{Control, Signals};
 use self::listener::Socket;
-use self::signals::Signals;
+use self::tls::Certificates;
+pub use self::tls::LoadedCertificate;
+use self::upgrade::Predecessor;
+use crate::access_log::AccessLog;
 use crate::admin::Admin;
-use crate::edge::Edge;
-use crate::gateway::Gateway;
+use crate::edge::{self, Edge};
+use crate::gateway::{Entrance, Gateway};
+use crate::metrics::Metrics;
+use crate::running::Running;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot listen on {address}: {cause}; choose another address with {setting}")]
+    #[error(
+        "cannot listen on {address}: {cause}; choose another address with {setting}{}",
+        flag_for(setting)
+    )]
     Listen { address: SocketAddr, setting: &'static str, cause: std::io::Error },
+    #[error("cannot use {}: {cause}", path.display())]
+    File { path: PathBuf, cause: String },
     #[error(transparent)]
     Index(#[from] agentedge_index::Error),
     #[error("cannot set up the metrics: {0}")]
     Metrics(#[from] prometheus::Error),
-    #[error("cannot start the crawler: {0}")]
-    Crawler(std::io::Error),
+    #[error("the system refused a thread, socket or signal: {0}")]
+    System(#[from] std::io::Error),
+}
+
+fn flag_for(setting: &str) -> &'static str {
+    match setting {
+        "listen" => " (or --listen)",
+        "admin_listen" => " (or --admin-listen)",
+        _ => "",
+    }
+}
+
+/// Reads the settings again, for a reload.
+pub type Reread = Box<dyn Fn() -> Result<Config, String>>;
+
+struct Sockets {
+    public: Socket,
+    tls: Option<Socket>,
+    admin: Socket,
+    /// The admin listener stays up while requests drain, so that it can say so, unless a new process shares it.
+    stop_admin: watch::Sender<bool>,
 }
 
 /// A proxy whose sockets are bound and whose stores are open.
 pub struct Server {
-    edge: Arc<Edge>,
+    control: Control,
     crawlers: Vec<Crawler>,
-    public: Socket,
-    admin: Socket,
-    threads: usize,
+    audit: Socket,
+    predecessor: Option<Predecessor>,
+    signals: Signals,
+    /// Runs signals, health checks and the admin listener, which thus answers however busy the rest is.
+    runtime: Runtime,
+}
+
+/// Reads each certificate and authority that the settings name, and gives the former.
+pub fn read_files(config: &Config) -> Result<Vec<LoadedCertificate>, Error> {
+    config.sites.iter().try_for_each(|site| edge::origin_of(site).map(drop))?;
+    config.tls.as_ref().map_or(Ok(Vec::new()), |tls| LoadedCertificate::all(&tls.certificates))
 }
 
 impl Server {
     pub fn bind(config: &Config) -> Result<Self, Error> {
-        let public = Socket::bind(config.listen, "listen (or --listen)")?;
-        let admin = Socket::bind(config.admin_listen, "admin_listen (or --admin-listen)")?;
-        let (edge, crawlers) = Edge::open(config, public.address)?;
-        Ok(Self { edge: Arc::new(edge), crawlers, public, admin, threads: config.threads })
+        allow_more_descriptors();
+        let runtime = Builder::new_current_thread().enable_all().build()?;
+        let in_runtime = runtime.enter();
+        let signals = Signals::listen()?;
+        let loaded = read_files(config)?;
+        let (mut predecessor, inherited) = Predecessor::find()?.unzip();
+        let mut inherited = inherited.unwrap_or_default();
+        let mut bind = |address, setting| Socket::bind(address, setting, &mut inherited);
+        let sockets = Sockets {
+            public: bind(config.listen, "listen")?,
+            admin: bind(config.admin_listen, "admin_listen")?,
+            tls: config.tls_listen().map(|address| bind(address, "tls.listen")).transpose()?,
+            stop_admin: watch::Sender::new(false),
+        };
+        let audit = bind((Ipv4Addr::LOCALHOST, 0).into(), "the audit's own listener")?;
+        predecessor.as_mut().map(Predecessor::wait_for_stores).transpose()?;
+
+        let metrics = Arc::new(Metrics::new()?);
+        let certificates = Certificates::new(metrics.operation.certificate_expiry.clone());
+        certificates.replace(loaded);
+        let converters = start_threads("converter", config.threads, crate::priority::give_way_to_requests)?;
+        let (edge, crawlers) =
+            Edge::open(config.clone(), sockets.public.address, metrics.clone(), converters)?;
+        let running = Arc::new(Running {
+            edge: ArcSwap::from_pointee(edge),
+            access_log: AccessLog::start(metrics.operation.access_log_dropped.clone())?,
+            metrics,
+            audit_address: audit.address,
+            settings_problem: Default::default(),
+            draining: false.into(),
+        });
+        let control = Control {
+            running,
+            background: None,
+            certificates,
+            sockets,
+            threads: config.threads,
+            stop_accepting: watch::Sender::new(false),
+            reread: None,
+            program: own_program(),
+        };
+        drop(in_runtime);
+        Ok(Self { control, crawlers, audit, predecessor, signals, runtime })
     }
 
     pub fn address(&self) -> SocketAddr {
-        self.public.address
+        self.control.sockets.public.address
+    }
+
+    pub fn tls_address(&self) -> Option<SocketAddr> {
+        self.control.sockets.tls.as_ref().map(|socket| socket.address)
     }
 
     pub fn admin_address(&self) -> SocketAddr {
-        self.admin.address
+        self.control.sockets.admin.address
     }
 
     /// Serves until a signal says to stop.
-    pub fn run(self) -> Result<(), Error> {
-        self.crawlers.into_iter().try_for_each(spawn_crawler).map_err(Error::Crawler)?;
+    pub fn run(self, reread: Option<Reread>) -> Result<(), Error> {
+        let Self { mut control, crawlers, audit, predecessor, signals, runtime } = self;
+        control.reread = reread;
+        let (running, sockets) = (&control.running, &control.sockets);
+        let workers = start_threads("worker", control.threads, || ())?;
+        let gateway = |entrance| Connections::new(Gateway { running: running.clone(), entrance });
+        let stop = || control.stop_accepting.subscribe();
+        workers.spawn(sockets.public.serve(gateway(Entrance::Plain), None, stop())?);
+        if let Some(socket) = &sockets.tls {
+            workers.spawn(socket.serve(
+                gateway(Entrance::Tls),
+                Some(control.certificates.settings()?),
+                stop(),
+            )?);
+        }
+        // An audit that a draining request waits for still needs its listener.
+        let until_exit = watch::Sender::new(false);
+        workers.spawn(audit.serve(gateway(Entrance::Audit), None, until_exit.subscribe())?);
+        runtime.spawn(sockets.admin.serve(Admin(running.clone()), None, sockets.stop_admin.subscribe())?);
+        let _stop_admin = sockets.stop_admin.clone();
 
-        let conf =
-            ServerConf { threads: self.threads, upstream_keepalive_pool_size: 256, ..ServerConf::default() };
-        let mut server = pingora::server::Server::new_with_opt_and_conf(None, conf);
-        server.bootstrap();
-
-        let (stop_accepting, stopped) = watch::channel(false);
-        let gateway = pingora::proxy::http_proxy_service(&server.configuration, Gateway(self.edge.clone()));
-        server.add_service(self.public.serve(gateway, self.threads, Some(stopped)));
-        // The admin listener stays up while requests drain, so that it can say so.
-        server.add_service(self.admin.serve(
-            Service::new("admin".to_owned(), Admin(self.edge.clone())),
-            1,
-            None,
-        ));
-        server.run(RunArgs { shutdown_signal: Box::new(Signals { edge: self.edge, stop_accepting }) });
-        Ok(())
+        let outcome = runtime.block_on(async {
+            control.background = Some(Background::start(control.running.edge.load_full(), crawlers)?);
+            predecessor.map(Predecessor::dismiss).transpose()?;
+            let _ = sd_notify::notify(&[NotifyState::Ready]);
+            control.run(signals).await;
+            Ok(())
+        });
+        runtime.shutdown_background();
+        outcome
     }
 }
 
-/// A thread of its own keeps the crawler's work, and any fault of it, away from requests.
-fn spawn_crawler(crawler: Crawler) -> std::io::Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    std::thread::Builder::new()
-        .name("crawler".to_owned())
-        .spawn(move || runtime.block_on(crawler.run()))
-        .map(drop)
+/// Starts a runtime that ends with the process. Each of its threads first calls `prepare`.
+fn start_threads(name: &str, count: usize, prepare: fn()) -> std::io::Result<Handle> {
+    // A lone thread has no one to share work with, and is cheaper without the means to.
+    let mut builder = if count == 1 { Builder::new_current_thread() } else { Builder::new_multi_thread() };
+    let runtime =
+        builder.worker_threads(count).thread_name(name).on_thread_start(prepare).enable_all().build()?;
+    let handle = runtime.handle().clone();
+    std::thread::Builder::new().name(name.to_owned()).spawn(move || {
+        prepare();
+        runtime.block_on(std::future::pending::<()>());
+    })?;
+    Ok(handle)
+}
+
+/// The name that we were started by, so that an upgrade follows a link that now leads to a new release.
+fn own_program() -> PathBuf {
+    std::env::args_os().next().map(PathBuf::from).or_else(|| std::env::current_exe().ok()).unwrap_or_default()
+}
+
+/// The usual soft limit of 1,024 would be spent on some 500 visitors.
+fn allow_more_descriptors() {
+    let Rlimit { maximum, .. } = rustix::process::getrlimit(Resource::Nofile);
+    let _ = rustix::process::setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
 }

@@ -1,0 +1,100 @@
+//! `agentedge check`: says before the first visitor what would go wrong.
+
+mod findings;
+mod probe;
+
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::SystemTime;
+
+use agentedge_config::{Config, SiteUrls};
+use agentedge_index::Scope;
+use agentedge_proxy::LoadedCertificate;
+
+use self::findings::{Findings, Level};
+
+const RENEW_WITHIN_DAYS: i64 = 14;
+const GUARDED_IN_FRONT: &str = "agentedge reads the origin directly. A page that is guarded only by something in front \
+     of it, such as a CDN rule, an access proxy or a VPN, looks public from here and would be published in \
+     llms.txt and search. Put such pages in exclude.";
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    #[command(flatten)]
+    serve: crate::serve::Args,
+    /// Check only the settings and the files that they name, and contact nothing
+    #[arg(long)]
+    offline: bool,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    let config = args.serve.settings()?;
+    let certificates = agentedge_proxy::read_files(&config)?;
+    let (mut problems, mut warnings) = (0, 0);
+    let mut show = |title: &str, findings: Findings| {
+        problems += findings.count(Level::Problem);
+        warnings += findings.count(Level::Warning);
+        writeln!(std::io::stdout(), "{title}\n{findings}")
+    };
+    show("Settings", of_settings(&config, &certificates))?;
+
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    for site in config.sites.iter().filter(|_| !args.offline) {
+        let urls = SiteUrls::new(site, config.listen);
+        let title = format!("{} from {}", urls.root(), site.origin.origin().ascii_serialization());
+        let scope = Scope { site: site.clone(), urls, page_size: config.limits.page_size };
+        show(&title, runtime.block_on(probe::site(&scope, agentedge_proxy::origin_of(site)?)))?;
+    }
+    writeln!(std::io::stdout(), "Problems: {problems}. Warnings: {warnings}.")?;
+    Ok(crate::exit_code(problems > 0))
+}
+
+fn of_settings(config: &Config, certificates: &[LoadedCertificate]) -> Findings {
+    let mut findings = Findings::default();
+    findings.add(Level::Fine, "The settings are valid, and the files that they name can be read.");
+    if let Err(cause) = try_writing(&config.state_dir) {
+        // The service may well run as another user than the one who checks.
+        let folder = config.state_dir.display();
+        findings.add(Level::Warning, format!("This user cannot write to {folder}: {cause}. Set state_dir to a folder that the service's user owns."));
+    }
+    if !config.admin_listen.ip().is_loopback() && config.admin_token.is_none() {
+        let admin = config.admin_listen;
+        findings.add(
+            Level::Warning,
+            format!("Anyone who can reach {admin} can read the metrics, and purge is off. Set admin_token."),
+        );
+    }
+    of_certificates(config, certificates, &mut findings);
+    findings.add(Level::Note, GUARDED_IN_FRONT);
+    findings
+}
+
+fn of_certificates(config: &Config, certificates: &[LoadedCertificate], findings: &mut Findings) {
+    let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs().cast_signed());
+    for LoadedCertificate { file, expires, .. } in certificates {
+        match (expires - now).div_euclid(24 * 3600) {
+            ..0 => findings.add(Level::Problem, format!("The certificate {file} has expired. Renew it.")),
+            days @ ..RENEW_WITHIN_DAYS => findings
+                .add(Level::Warning, format!("The certificate {file} expires within {} days.", days + 1)),
+            _ => {}
+        }
+    }
+    for site in config.sites.iter().filter(|_| !certificates.is_empty()) {
+        let public = site.public_url.as_ref().and_then(|url| url.host_str());
+        for host in public.into_iter().chain(site.aliases.iter().map(String::as_str)) {
+            if !certificates.iter().any(|certificate| certificate.covers(host)) {
+                findings.add(
+                    Level::Problem,
+                    format!("No certificate under [tls] is for {host}, so browsers will refuse it."),
+                );
+            }
+        }
+    }
+}
+
+/// Leaves nothing behind: a folder that is missing is tried at the nearest one above it.
+fn try_writing(folder: &Path) -> std::io::Result<()> {
+    tempfile::tempfile_in(folder.ancestors().find(|path| path.exists()).unwrap_or(Path::new("."))).map(drop)
+}

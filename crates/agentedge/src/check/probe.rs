@@ -1,0 +1,277 @@
+//! The requests of `check`: anonymous, few, and to the origin only.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use agentedge_config::HostHeader;
+use agentedge_discovery::doors::Service;
+use agentedge_discovery::files::Kind;
+use agentedge_discovery::robots::Robots;
+use agentedge_discovery::{rehost, sitemap};
+use agentedge_fetch::{Client, Decoded, Error, Fetch, Origin, Request, Response, headers};
+use agentedge_index::reading::{self, Reading};
+use agentedge_index::{Likeness, Scope, anonymous_headers, is_html_shell, made_up_sibling};
+use bytes::Bytes;
+use http::{HeaderMap, StatusCode, header};
+
+use super::findings::{Findings, Level};
+
+const LONGEST_REQUEST: Duration = Duration::from_secs(15);
+const MAX_BODY_BYTES: u64 = 16 << 20;
+const MAX_REDIRECTS: usize = 6;
+const SITEMAP_GUESSES: [&str; 3] = ["/sitemap.xml", "/sitemap_index.xml", "/wp-sitemap.xml"];
+/// A page with scripts and fewer words than this shows its content only in a browser.
+const FEWEST_WORDS: usize = 20;
+
+struct Answer {
+    status: StatusCode,
+    headers: HeaderMap,
+    location: Option<String>,
+    body: Bytes,
+}
+
+impl Answer {
+    fn likeness(&self, path: &str) -> Likeness {
+        Likeness::new(path, "", &String::from_utf8_lossy(&self.body))
+    }
+}
+
+struct Probe<'a> {
+    scope: &'a Scope,
+    client: Client,
+}
+
+pub async fn site(scope: &Scope, origin: Origin) -> Findings {
+    let (mut findings, mut reachable) = (Findings::default(), None);
+    let start = scope.site.crawl.start.first().map_or("/", String::as_str);
+    for server in origin.each_server() {
+        let name = server.server_name().to_owned();
+        let probe = Probe { scope, client: Client::new(Arc::new(server)) };
+        match probe.get(start).await {
+            Ok(_) => reachable = reachable.or(Some(probe)),
+            Err(error) => findings.add(Level::Problem, format!("At {name}, {error}. {}", advice_for(&error))),
+        }
+    }
+    let Some(probe) = reachable else { return findings };
+    match probe.follow(start).await {
+        Ok((target, page)) => probe.judge_page(&target, &page, &mut findings).await,
+        Err(explanation) => {
+            findings.add(Level::Problem, explanation);
+            return findings;
+        }
+    }
+    probe.look_for_sitemap(start, &mut findings).await;
+    probe.look_at_our_paths(&mut findings).await;
+    findings
+}
+
+fn advice_for(error: &Error) -> &'static str {
+    match error {
+        Error::Tls => "If its certificate is from your own authority, set ca_file under [site.upstream].",
+        Error::Protocol | Error::Cut => {
+            "Check that origin has the right scheme, and http2 under [site.upstream]."
+        }
+        _ => "Check that it is running, and that this machine may reach it.",
+    }
+}
+
+impl Probe<'_> {
+    async fn get(&self, target: &str) -> Result<Answer, Error> {
+        let request = Request {
+            target: target.to_owned(),
+            headers: anonymous_headers(self.scope, "text/html, */*;q=0.8"),
+        };
+        let exchange = async {
+            let response = self.client.get(&request).await?;
+            let (status, headers) = (response.status, response.headers.clone());
+            let location = response.redirect().map(str::to_owned);
+            let (mut decoded, mut body) = (Decoded::new(response, u64::MAX), Vec::new());
+            while decoded.bytes_read() < MAX_BODY_BYTES
+                && let Some(piece) = decoded.piece().await?
+            {
+                body.extend_from_slice(&piece);
+            }
+            Ok(Answer { status, headers, location, body: body.into() })
+        };
+        tokio::time::timeout(LONGEST_REQUEST, exchange).await.unwrap_or(Err(Error::Timeout))
+    }
+
+    /// Follows redirects within the site. Gives the last answer and its target, or words for the dead end.
+    async fn follow(&self, start: &str) -> Result<(String, Answer), String> {
+        let (urls, mut visited) = (&self.scope.urls, vec![start.to_owned()]);
+        loop {
+            let target = visited[visited.len() - 1].clone();
+            let answer = self.get(&target).await.map_err(|error| format!("At {target}, {error}."))?;
+            let Some(location) = answer.location.as_ref().and_then(|it| urls.resolve(&target, it)) else {
+                return Ok((target, answer));
+            };
+            let Some(next) = urls.target_of(&location).map(str::to_owned) else {
+                return Err(format!(
+                    "{target} redirects to another host, {location}, so visitors would leave the proxy. If that is this \
+                     site's public name, set public_url to it, with host_header = \"preserve\"."
+                ));
+            };
+            if visited.contains(&next) || visited.len() > MAX_REDIRECTS {
+                return Err(format!(
+                    "{target} is in a redirect loop, to {location}. {}",
+                    self.cause_of_loop(&location)
+                ));
+            }
+            visited.push(next);
+        }
+    }
+
+    fn cause_of_loop(&self, location: &url::Url) -> &'static str {
+        let (site, urls) = (&self.scope.site, &self.scope.urls);
+        let wants_https = location.scheme() == "https" && site.origin.scheme() == "http";
+        match site.host_header {
+            _ if wants_https && urls.public().scheme() == "http" => {
+                "The origin insists on HTTPS. Start public_url with https://, or origin if it serves that itself."
+            }
+            HostHeader::Origin if !urls.is_internal(location) => {
+                "The origin expects its public name as Host: set host_header = \"preserve\". If the loop stays, it \
+                 ignores X-Forwarded-Proto."
+            }
+            _ if wants_https => {
+                "The origin insists on HTTPS and ignores X-Forwarded-Proto. Make it believe that header, or use its \
+                 https:// address as origin."
+            }
+            HostHeader::Preserve if urls.is_internal(location) => {
+                "The origin expects its own name as Host. Tell it the public URL, or set host_header = \"origin\"."
+            }
+            _ => "Check that public_url is the address that the origin has for itself.",
+        }
+    }
+
+    async fn judge_page(&self, target: &str, page: &Answer, findings: &mut Findings) {
+        if page.status != StatusCode::OK || !headers::is_html(&page.headers) {
+            let level = if page.status.is_server_error() { Level::Problem } else { Level::Warning };
+            let media_type = headers::text(&page.headers, header::CONTENT_TYPE).unwrap_or("no type");
+            return findings.add(level, format!(
+                "{target} answers a stranger with {} ({media_type}), so the index cannot start there. Name a public \
+                 page in start under [site.crawl], and let the User-Agent agentedge through any firewall.",
+                page.status
+            ));
+        }
+        findings.add(Level::Fine, format!("{target} answers with a page."));
+
+        let urls = &self.scope.urls;
+        let shows = |address: &&url::Url| {
+            *rehost::replace(&page.body, std::slice::from_ref(address), urls.public()) != *page.body
+        };
+        if let Some(address) = urls.internal().iter().find(shows) {
+            // On a local trial those links still work.
+            let level = if self.scope.site.public_url.is_some() { Level::Problem } else { Level::Warning };
+            findings.add(level, format!(
+                "{target} holds the origin's internal address, {address}. HTML is relayed as it is, so visitors would \
+                 follow it past the proxy. Tell the origin its public URL (in WordPress, WP_HOME and WP_SITEURL), or \
+                 set host_header = \"preserve\"."
+            ));
+        }
+
+        let mut headers = page.headers.clone();
+        headers.remove(header::CONTENT_ENCODING);
+        let response = Response { status: page.status, headers, body: Box::new(page.body.clone()) };
+        let (mut reading, mut markdown) =
+            (Reading::new(Decoded::new(response, u64::MAX), self.scope.options(target)), String::new());
+        let facts = match reading.read_to_end(&mut markdown).await {
+            Ok(finished) => finished.page,
+            Err(error) => return findings.add(Level::Problem, format!("At {target}, {error}.")),
+        };
+        let content = reading::content(&markdown, &facts);
+        // Scripts that write no spaces pack a word into a few bytes.
+        let words =
+            content.split_whitespace().count().max(content.chars().filter(|c| !c.is_ascii()).count() / 2);
+        let has_script = page.body.windows(7).any(|tag| tag.eq_ignore_ascii_case(b"<script"));
+        if has_script && words < FEWEST_WORDS && facts.links.len() < 3 {
+            findings.add(Level::Problem, format!(
+                "{target} is an empty JavaScript shell: its HTML has {words} words. agentedge runs no scripts, so agents \
+                 would get nothing. Turn on server-side rendering or prerendering at the origin."
+            ));
+        }
+        if facts.select_missed {
+            findings
+                .add(Level::Warning, format!("select under [site.markdown] matches nothing on {target}."));
+        }
+        if facts.noindex || agentedge_index::header_says_noindex(&page.headers) {
+            findings.add(
+                Level::Warning,
+                format!("{target} says noindex, so it stays out of llms.txt and search."),
+            );
+        }
+    }
+
+    async fn look_for_sitemap(&self, start: &str, findings: &mut Findings) {
+        let robots = match self.follow("/robots.txt").await {
+            Ok((_, file)) if file.status.is_server_error() => {
+                let status = file.status;
+                return findings.add(
+                    Level::Problem,
+                    format!("robots.txt answers {status}, and nothing is indexed until that ends."),
+                );
+            }
+            Ok((_, file)) if file.status == StatusCode::OK => Robots::parse(&file.body),
+            _ => Robots::parse(b""),
+        };
+        if !agentedge_index::may_fetch(self.scope, std::slice::from_ref(&robots), start) {
+            findings.add(Level::Warning, format!("robots.txt or exclude keeps {start} out of the index."));
+        }
+        let urls = &self.scope.urls;
+        let named = robots
+            .sitemaps()
+            .iter()
+            .filter_map(|url| Some(urls.target_of(&urls.resolve("/", url)?)?.to_owned()));
+        for target in named.take(3).chain(SITEMAP_GUESSES.map(str::to_owned)) {
+            if let Ok((_, file)) = self.follow(&target).await
+                && file.status == StatusCode::OK
+                && sitemap::read(&file.body).is_ok()
+            {
+                return findings.add(Level::Fine, format!("There is a sitemap at {target}."));
+            }
+        }
+        findings.add(
+            Level::Warning,
+            "There is no sitemap. Pages will be found by their links, and agentedge will serve a sitemap of its own. \
+             Add a page that nothing links to start under [site.crawl].",
+        );
+    }
+
+    async fn look_at_our_paths(&self, findings: &mut Findings) {
+        let site = &self.scope.site;
+        let kinds = Kind::ALL.iter().filter(|kind| **kind != Kind::Robots && site.discovery.enabled(**kind));
+        let files = kinds
+            .flat_map(|kind| kind.paths().iter().copied())
+            .chain(site.files.iter().map(|file| file.path.as_str()));
+        let doors = Service::ALL.into_iter().filter_map(|service| site.service_path(service));
+        let services: Vec<&str> =
+            doors.chain(site.audit.public.then_some(agentedge_index::REPORT_PATH)).collect();
+        let (mut theirs, mut shadowed) = (Vec::new(), Vec::new());
+        for path in files.chain(services.iter().copied()).filter(|path| !site.exclude.matches(path)) {
+            let Some(answer) = self.get(path).await.ok().filter(|answer| answer.status == StatusCode::OK)
+            else {
+                continue;
+            };
+            let sibling = made_up_sibling(path);
+            let is_alike = |other: Answer| {
+                other.status == answer.status && answer.likeness(path).matches(&other.likeness(&sibling))
+            };
+            let is_misplaced = !services.contains(&path) && is_html_shell(&answer.headers, &answer.body);
+            let is_free = is_misplaced || self.get(&sibling).await.is_ok_and(is_alike);
+            (if is_free { &mut shadowed } else { &mut theirs }).push(path);
+        }
+        if !theirs.is_empty() {
+            findings.add(
+                Level::Note,
+                format!("The origin has its own {}. There, it wins over agentedge's.", theirs.join(", ")),
+            );
+        }
+        if shadowed.is_empty() {
+            return findings.add(Level::Fine, "agentedge would shadow none of the origin's paths.");
+        }
+        findings.add(Level::Warning, format!(
+            "agentedge would shadow {}. The origin answers there with a 200, but with HTML where a file belongs or \
+             with what any made-up path gets. If one of them is a real page, put it in exclude.",
+            shadowed.join(", ")
+        ));
+    }
+}

@@ -1,0 +1,84 @@
+//! Who is reading the report. No I/O.
+
+use std::net::IpAddr;
+
+use agentedge_config::{Token, is_loopback_host};
+use agentedge_fetch::headers;
+use http::{HeaderMap, header};
+use pingora::http::RequestHeader;
+
+use crate::forwarding::describes_connection;
+use crate::site::{Site, request_host, split_port};
+use crate::token;
+
+pub const COOKIE: &str = "agentcheck";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reader {
+    /// May not even read.
+    Stranger,
+    Visitor,
+    Owner,
+}
+
+/// How one listener admits readers.
+pub struct Gate<'a> {
+    /// Any of these makes its holder the owner.
+    pub tokens: Vec<&'a Token>,
+    pub without_token: Reader,
+    pub is_https: bool,
+}
+
+impl<'a> Gate<'a> {
+    pub fn public(site: &'a Site, request: &RequestHeader, peer: IpAddr) -> Self {
+        let (token, public) = (site.scope.site.audit.token.as_ref(), site.scope.urls.public());
+        let without_token = match token {
+            Some(_) => Reader::Stranger,
+            None if is_local_trial(public, request, peer) => Reader::Owner,
+            None => Reader::Visitor,
+        };
+        Self { tokens: token.into_iter().collect(), without_token, is_https: public.scheme() == "https" }
+    }
+
+    pub fn admin(site: &'a Site, admin_token: Option<&'a Token>) -> Self {
+        let without_token = if admin_token.is_some() { Reader::Stranger } else { Reader::Owner };
+        Self {
+            tokens: admin_token.into_iter().chain(&site.scope.site.audit.token).collect(),
+            without_token,
+            is_https: false,
+        }
+    }
+
+    pub fn admits(&self, request: &RequestHeader) -> Reader {
+        if self.tokens.iter().any(|token| token::is_bearer_of(&request.headers, token)) {
+            return Reader::Owner;
+        }
+        let has_cookie = self.tokens.iter().any(|token| holds_cookie(&request.headers, token));
+        match if has_cookie { Reader::Owner } else { self.without_token } {
+            // Any web page can make the owner's browser send a request, but it cannot hide where it came from.
+            Reader::Owner if is_from_another_site(request) => Reader::Visitor,
+            reader => reader,
+        }
+    }
+}
+
+fn holds_cookie(request: &HeaderMap, token: &Token) -> bool {
+    let cookies = headers::lines(request, header::COOKIE).flat_map(|line| line.split(';'));
+    let mut ours = cookies.filter_map(|cookie| cookie.trim().strip_prefix(COOKIE)?.strip_prefix('='));
+    ours.any(|value| token::same(value, &token::cookie_value(token)))
+}
+
+fn is_local_trial(public: &url::Url, request: &RequestHeader, peer: IpAddr) -> bool {
+    peer.is_loopback()
+        && public.host_str().is_some_and(is_loopback_host)
+        && request_host(request).is_some_and(|host| is_loopback_host(split_port(host).0))
+        && !request.headers.keys().any(|name| name == header::VIA || describes_connection(name.as_str()))
+}
+
+fn is_from_another_site(request: &RequestHeader) -> bool {
+    if let Some(relation) = headers::text(&request.headers, "sec-fetch-site") {
+        return !matches!(relation, "same-origin" | "none");
+    }
+    let origin = headers::text(&request.headers, header::ORIGIN);
+    origin.is_some_and(|origin| origin.split_once("://").map(|(_, host)| host) != request_host(request))
+}

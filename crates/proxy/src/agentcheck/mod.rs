@@ -1,0 +1,230 @@
+//! `/_agentcheck`: the built-in report, on the public and the admin listener.
+
+mod access;
+mod pages;
+mod runs;
+mod transports;
+
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use agentedge_audit::render::{Format, html::Viewer};
+use agentedge_fetch::headers;
+use agentedge_index::Scope;
+use http::{HeaderMap, Method, StatusCode, header};
+use pingora::protocols::http::ServerSession;
+use url::form_urlencoded;
+
+pub use self::access::Gate;
+use self::access::Reader;
+use self::pages::Answer;
+pub use self::runs::Runs;
+use self::runs::{Order, State};
+use crate::compress::Payload;
+use crate::metrics::Representation;
+use crate::reply::{Failure, Reply};
+use crate::running::Running;
+use crate::site::Site;
+use crate::{negotiate, token};
+
+pub const PATH: &str = agentedge_index::REPORT_PATH;
+
+const LONGEST_WAIT_FOR_PATH: Duration = Duration::from_secs(5);
+/// A browser waits this long for a quick run, and is then shown its progress.
+const BRIEF_WAIT: Duration = Duration::from_secs(2);
+/// Beyond the limits that a run sets itself.
+const LONGEST_WAIT: Duration = Duration::from_secs(600);
+const FOR_THE_OWNER: &str = "Only the site's owner can start a run, choose a page or download the fix files. \
+                             Use the admin listener, or set token under [site.audit].";
+
+/// The fields of a form, then those of the query.
+struct Fields(Vec<(String, String)>);
+
+impl Fields {
+    fn get(&self, name: &str) -> Option<&str> {
+        self.0
+            .iter()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.trim())
+            .filter(|value| !value.is_empty())
+    }
+
+    /// What links and redirects must keep. Empty, or ends in `&`.
+    fn kept(&self) -> String {
+        let encode = |value: &str| form_urlencoded::byte_serialize(value.as_bytes()).collect::<String>();
+        ["site", "url"]
+            .iter()
+            .filter_map(|name| Some(format!("{name}={}&", encode(self.get(name)?))))
+            .collect()
+    }
+}
+
+/// On the public listener, where the path is the origin's until it proves free.
+pub async fn public(
+    reply: &mut Reply<'_>,
+    running: &Running,
+    site: &Arc<Site>,
+    peer: IpAddr,
+) -> crate::reply::Result {
+    // The crawler asks about it first thing, so a reader just after start-up need not be turned away.
+    let asking_since = Instant::now();
+    while site.index.snapshot().report_path_is_free.is_none()
+        && asking_since.elapsed() < LONGEST_WAIT_FOR_PATH
+    {
+        tokio::time::sleep(Duration::from_millis(25)).await;
+    }
+    if site.index.snapshot().report_path_is_free != Some(true) {
+        return Err(Failure::Relay);
+    }
+    *reply.representation = Representation::Report;
+    let gate = Gate::public(site, reply.session.req_header(), peer);
+    let (head, body) = answer(reply.session, running, site, &gate).await.into_parts();
+    reply.send(head.status, head.headers, &Payload::new(body), None).await.map(drop)
+}
+
+pub async fn answer(
+    session: &mut ServerSession,
+    running: &Running,
+    site: &Arc<Site>,
+    gate: &Gate<'_>,
+) -> Answer {
+    let Some(form) = crate::form::read(session).await else {
+        return pages::refusal(
+            StatusCode::BAD_REQUEST,
+            Format::Text,
+            "Send a form of at most 8 KiB, at once.",
+        );
+    };
+    let request = session.req_header();
+    let query = request.uri.query().unwrap_or_default().as_bytes();
+    let fields = Fields(
+        form_urlencoded::parse(&form)
+            .into_owned()
+            .chain(form_urlencoded::parse(query).into_owned())
+            .collect(),
+    );
+    let wants_zip = fields.get("format") == Some("zip");
+    let format = match fields.get("format").map(Format::from_name) {
+        _ if wants_zip => Format::Text,
+        None => accepted_format(&request.headers),
+        Some(Some(format)) => format,
+        Some(None) => {
+            return pages::refusal(
+                StatusCode::BAD_REQUEST,
+                Format::Text,
+                "format is html, json, markdown, text or zip.",
+            );
+        }
+    };
+    let is_post = request.method == Method::POST;
+    if !is_post && !matches!(request.method, Method::GET | Method::HEAD) {
+        let refusal = pages::refusal(StatusCode::METHOD_NOT_ALLOWED, format, "Use GET, HEAD or POST.");
+        return pages::with(refusal, header::ALLOW, "GET, HEAD, POST");
+    }
+    if let Some((_, typed)) = form_urlencoded::parse(&form).find(|(name, _)| name == "token") {
+        return sign_in(gate, typed.trim(), &fields.kept());
+    }
+
+    let by_owner = match gate.admits(request) {
+        Reader::Stranger => return pages::token_needed(format, false),
+        Reader::Visitor if is_post || wants_zip || fields.get("url").is_some() => {
+            return pages::refusal(StatusCode::FORBIDDEN, format, FOR_THE_OWNER);
+        }
+        reader => reader == Reader::Owner,
+    };
+    let page = match fields.get("url").map(|url| chosen_page(&site.scope, url)) {
+        Some(None) => {
+            return pages::refusal(
+                StatusCode::BAD_REQUEST,
+                format,
+                "url must be a page of this site that is not excluded.",
+            );
+        }
+        page => page.flatten(),
+    };
+    let order = Order {
+        site: site.clone(),
+        metrics: running.metrics.clone(),
+        listener: running.audit_address,
+        page,
+        by_owner,
+    };
+    let can_reload =
+        format == Format::Html && fields.get("format").is_none() && negotiate::names_html(&request.headers);
+    let patience = match (can_reload, is_post) {
+        (true, true) => Duration::ZERO,
+        (true, false) => BRIEF_WAIT,
+        (false, _) => LONGEST_WAIT,
+    };
+
+    let query = &fields.kept();
+    match latest_state(&order, is_post, patience).await {
+        Err(cause) => pages::refusal(StatusCode::SERVICE_UNAVAILABLE, format, cause),
+        // Reloading the answer to a POST would start another run.
+        Ok(_) if can_reload && is_post => pages::see_report(query),
+        Ok(State::Running(step, done)) if can_reload => pages::progress(&step, done),
+        Ok(State::Running(..)) => {
+            pages::refusal(StatusCode::GATEWAY_TIMEOUT, format, "The run has not ended yet.")
+        }
+        Ok(State::Ended(outcome)) => match outcome.as_ref() {
+            Err(reason) => pages::refusal(StatusCode::BAD_GATEWAY, format, reason),
+            Ok(audit) if wants_zip => pages::fix_files(audit),
+            Ok(audit) => pages::report(
+                audit,
+                format,
+                if by_owner { Viewer::Owner { query } } else { Viewer::Visitor { query } },
+            ),
+        },
+    }
+}
+
+/// The format that `Accept` rates highest, and of equals the first that it names.
+fn accepted_format(request: &HeaderMap) -> Format {
+    let named = headers::members(request, header::ACCEPT).filter_map(|member| {
+        let format = match headers::essence(member).to_ascii_lowercase().as_str() {
+            "text/html" => Format::Html,
+            "application/json" => Format::Json,
+            "text/markdown" | "text/x-markdown" => Format::Markdown,
+            "text/plain" => Format::Text,
+            _ => return None,
+        };
+        Some((negotiate::quality(member), format)).filter(|(quality, _)| *quality > 0)
+    });
+    named.min_by_key(|(quality, _)| std::cmp::Reverse(*quality)).map_or(Format::Html, |(_, format)| format)
+}
+
+fn sign_in(gate: &Gate<'_>, typed: &str, query: &str) -> Answer {
+    let Some(token) = gate.tokens.iter().find(|token| token::same(typed, token.expose())) else {
+        return pages::token_needed(Format::Html, true);
+    };
+    let secure = if gate.is_https { "; Secure" } else { "" };
+    let cookie = format!(
+        "{}={}; Path={PATH}; HttpOnly; SameSite=Strict{secure}",
+        access::COOKIE,
+        token::cookie_value(token)
+    );
+    pages::with(pages::see_report(query), header::SET_COOKIE, &cookie)
+}
+
+fn chosen_page(scope: &Scope, reference: &str) -> Option<String> {
+    let url = scope.urls.resolve("/", reference)?;
+    scope.urls.target_of(&url).filter(|target| !transports::is_off_limits(scope, target)).map(str::to_owned)
+}
+
+async fn latest_state(order: &Order, force: bool, patience: Duration) -> Result<State, &'static str> {
+    let mut force = force;
+    // The owner may replace the run that we wait for.
+    for _ in 0..3 {
+        let mut state = order
+            .site
+            .audits
+            .follow(order, std::mem::take(&mut force))
+            .map_err(|_| "No run could be started.")?;
+        let ended = async { state.wait_for(|state| matches!(state, State::Ended(_))).await.is_ok() };
+        if tokio::time::timeout(patience, ended).await != Ok(false) {
+            return Ok(state.borrow().clone());
+        }
+    }
+    Err("The run was interrupted. Try again.")
+}

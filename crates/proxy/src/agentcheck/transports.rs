@@ -1,0 +1,70 @@
+//! The two ways in which the built-in audit reaches its site: through the proxy, and straight to the origin.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use agentedge_audit::{Fetched, Route, Transport};
+use agentedge_discovery::{rehost, twin};
+use agentedge_fetch::{Client, Origin, Timeouts};
+use agentedge_index::{Scope, anonymous_headers};
+use http::{HeaderMap, HeaderValue, header};
+use url::Url;
+
+pub struct Way {
+    scope: Arc<Scope>,
+    client: Arc<Client>,
+    headers: HeaderMap,
+    /// The origin writes its own address where a visitor of it alone would see the public one.
+    rehosts: bool,
+}
+
+impl Way {
+    pub fn through_proxy(scope: Arc<Scope>, listener: SocketAddr) -> Result<Self, String> {
+        let url = Url::parse(&format!("http://{listener}")).map_err(|cause| cause.to_string())?;
+        let timeouts = Timeouts { connect: scope.site.timeouts.connect, read: scope.site.timeouts.read };
+        let host = HeaderValue::from_str(scope.urls.authority()).map_err(|cause| cause.to_string())?;
+        let client = Arc::new(Client::new(Arc::new(Origin::new(&url, timeouts))));
+        Ok(Self { scope, client, headers: HeaderMap::from_iter([(header::HOST, host)]), rehosts: false })
+    }
+
+    pub fn to_origin(scope: Arc<Scope>, origin: Arc<Origin>) -> Self {
+        Self {
+            headers: anonymous_headers(&scope, "*/*"),
+            scope,
+            client: Arc::new(Client::new(origin)),
+            rehosts: true,
+        }
+    }
+}
+
+/// Whether a target is excluded, is the twin of an excluded page, or is the report itself.
+pub fn is_off_limits(scope: &Scope, target: &str) -> bool {
+    let exclude = &scope.site.exclude;
+    exclude.matches(target)
+        || twin::candidates(target).first().is_some_and(|page| exclude.matches(page))
+        || target.starts_with(super::PATH)
+}
+
+impl Transport for Way {
+    fn route(&self, url: &Url) -> Option<Route> {
+        let target = self.scope.urls.target_of(url)?;
+        (!is_off_limits(&self.scope, target))
+            .then(|| Route { client: self.client.clone(), headers: self.headers.clone() })
+    }
+
+    fn public_url(&self, url: Url) -> Url {
+        self.scope.urls.target_of(&url).map(|target| self.scope.urls.url(target)).unwrap_or(url)
+    }
+
+    fn adjust(&self, answer: &mut Fetched) {
+        // A page's body is the same with the proxy, so both audits must judge it as it is.
+        if self.rehosts && !answer.is_html() {
+            let urls = &self.scope.urls;
+            answer.body = rehost::replace(&answer.body, urls.internal(), urls.public()).into_owned().into();
+        }
+    }
+
+    fn carries_browser(&self) -> bool {
+        true
+    }
+}

@@ -150,6 +150,9 @@ impl Builder {
             .find(|(hint, _)| is_icon && hints.contains(*hint));
         match (stated, sign) {
             (Some(name), _) if self.tables.in_cell() => self.tables.name_cell(&name),
+            (Some(name), _) if self.parent_tag() == Tag::Td && self.position.zones.contains(Zones::NOTE) => {
+                self.styled(Style::Strong, &one_line(&name, MAX_ICON_NAME_BYTES))
+            }
             (Some(name), _) => self.lead_item_with(&one_line(&name, MAX_ICON_NAME_BYTES)),
             (None, Some((_, sign))) => self.show_sign(sign),
             (None, None) => {}

@@ -63,8 +63,11 @@ const PATTERNS: &[(Hints, &str)] = &[
          *ln-numbers* *blob-num* ln lnt lnlinks gl crayon-nums select-none",
     ),
     (Hints::CODE_LINE, "*line block d-block"),
-    (Hints::CODE_LINES, "cm-content CodeMirror-code js-file-line-container syntaxhighlighter view-lines"),
-    (Hints::LANGUAGE, "language* lang* highlight* hljs brush*"),
+    (
+        Hints::CODE_LINES,
+        "cm-content CodeMirror-code js-file-line-container syntaxhighlighter view-lines crayon-pre",
+    ),
+    (Hints::LANGUAGE, "language* lang* highlight* hljs brush* mw-highlight"),
     (Hints::COPY, "*clipboard* *copybtn* *copybutton* *copy*"),
     (Hints::PERMALINK, "*headerlink* *permalink* *anchor* *anchorjs* *hash-link*"),
     (Hints::SIGNATURE, "sig"),
@@ -89,7 +92,7 @@ const PATTERNS: &[(Hints, &str)] = &[
     (
         Hints::STRUCK,
         "*strikethrough* *strikeout* line-through text-decoration-line-through *strike-through* *old-price* \
-         *was-price* *price-old* *price-was* strike struck",
+         *was-price* *price-old* *price-was* strike struck compare-at-price price--compare price__compare",
     ),
     (Hints::APART, "*badge* *chip* *pill* *btn* *button* block d-block label"),
     (Hints::LABEL, "label eqno"),

@@ -25,7 +25,9 @@ pub struct Media {
 fn is_usable(source: &str) -> bool {
     let source = source.trim_ascii();
     !source.is_empty()
-        && !["data:", "about:", "#"].iter().any(|start| strip_prefix_ignore_case(source, start).is_some())
+        && !["data:", "about:", "javascript:", "#"]
+            .iter()
+            .any(|start| strip_prefix_ignore_case(source, start).is_some())
 }
 
 /// The largest candidate of a `srcset`. URLs may hold commas, so only those after a space or at an end count.

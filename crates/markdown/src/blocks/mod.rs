@@ -72,6 +72,15 @@ impl Block {
         matches!(self.kind, Kind::Code { .. })
     }
 
+    /// The number of the outermost list that the block is in.
+    pub fn outermost_list(&self) -> Option<u64> {
+        let outwards = std::iter::successors(self.container.as_ref(), |container| container.parent.as_ref());
+        outwards.fold(None, |inner, container| match container.kind {
+            ContainerKind::Item { list, .. } => Some(list),
+            _ => inner,
+        })
+    }
+
     /// Roughly the memory that the block holds.
     pub fn weight(&self) -> usize {
         size_of::<Self>() + self.content.weight() + size_of_val(&*self.place.cues)

@@ -168,6 +168,7 @@ impl Position {
         // The id of a section or heading is made of its title, which says nothing of its kind.
         if matches!(tag.tag(), Tag::Div | Tag::Ul | Tag::Table | Tag::Td | Tag::Form | Tag::Aside)
             && let Some(id) = tag.raw("id")
+            && !tag.raw("class").is_some_and(is_section_class)
         {
             let classes = Classes::read(id);
             classes.append_cues_to(&mut self.cues);
@@ -318,6 +319,14 @@ impl Position {
         place.depth = self.low_water;
         place.step = place.step.take().and_then(|step| step.ancestor(self.low_water));
     }
+}
+
+/// How Docutils, DocBook, Asciidoctor, Texinfo and Pandoc write a section without the element.
+fn is_section_class(class: &str) -> bool {
+    matches!(
+        class.trim_end_matches(|c: char| c.is_ascii_digit()),
+        "chapter" | "section" | "subsection" | "subsubsection" | "sect" | "refsect" | "section level"
+    )
 }
 
 fn hints_of_style(style: &str) -> Hints {

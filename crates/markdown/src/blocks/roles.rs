@@ -159,7 +159,9 @@ impl Builder {
         if let Some(level) = name.heading_level() {
             return self.open_heading(level);
         }
-        if matches!(name, Pre | Listing | Xmp | Plaintext) {
+        // Doxygen's name for a code block is a step of a slide elsewhere.
+        let is_fragment = self.facts.is_documentation && name == Div && tag.is("class", "fragment");
+        if is_fragment || matches!(name, Pre | Listing | Xmp | Plaintext) {
             return self.open_code(tag, hints);
         }
         self.note_language(tag, hints);
@@ -209,6 +211,11 @@ impl Builder {
                 self.tables.close_row();
                 Role::Row
             }
+            // AsciiDoc lays an admonition out as a table of its icon and its text.
+            Tag::Td if tag.is("class", "icon") && self.starts_admonition_table() => {
+                self.tables.declare_layout();
+                Role::Block
+            }
             Tag::Td | Tag::Th => {
                 self.tables.open_cell(tag, self.position.zones);
                 self.tables
@@ -224,6 +231,13 @@ impl Builder {
                 Role::RowGroup
             }
         }
+    }
+
+    /// Whether a cell here is the first of a table whose parent is an admonition.
+    fn starts_admonition_table(&self) -> bool {
+        let mut outwards = self.frames.iter().rev().skip_while(|frame| frame.tag != Tag::Table);
+        outwards.nth(1).is_some_and(|frame| frame.hints.contains(Hints::ADMONITION))
+            && self.tables.has_no_cell_yet()
     }
 
     fn open_inline(&mut self, tag: &StartTag, hints: Hints) -> Role {

@@ -13,6 +13,8 @@ const SMALL_PAGE_WORDS: f32 = 120.0;
 const BARE_PAGE_WORDS: f32 = 30.0;
 /// A content area with more than this share of its words in links is a list of links.
 const LIST_OF_LINKS_SHARE: f32 = 0.6;
+/// A list with more than this share of its words kept is kept whole.
+const WHOLE_LIST_SHARE: f32 = 0.3;
 /// A price is kept with the card around it, since it means nothing without its product's name.
 const MAX_CARD_WORDS: f32 = 60.0;
 const MAX_QUESTION_WORDS: f32 = 30.0;
@@ -36,10 +38,12 @@ pub fn judge(blocks: &[Block], page: &PageSoFar, model: &Model) -> Vec<Verdict> 
     let mut window = Window::score(blocks, page.title, model);
     window.keep_documentation(page);
     window.keep_plain_pages(page);
+    window.keep_boxes(page);
     window.keep_structures();
     window.keep_answers();
     window.keep_prices();
     window.keep_between();
+    window.keep_whole_lists();
     window.keep_headings();
     window.settle_wordless_blocks();
     window.verdicts()
@@ -54,6 +58,10 @@ fn is_table_of_links(table: &Block) -> bool {
 impl Window<'_> {
     fn is_heading(&self, index: usize) -> bool {
         matches!(self.blocks[index].kind, Kind::Heading(_))
+    }
+
+    fn is_technical(&self, page: &PageSoFar) -> bool {
+        page.is_technical || self.blocks[self.area.clone()].iter().any(Block::is_code)
     }
 
     /// Every word of a manual's main element matters, its tables of contents and indexes too.
@@ -94,7 +102,7 @@ impl Window<'_> {
         };
         if is_small || page.is_long || linked > LIST_OF_LINKS_SHARE * plain {
             self.keep_where(area.clone(), is_text);
-        } else if page.is_technical || self.blocks[self.area.clone()].iter().any(Block::is_code) {
+        } else if self.is_technical(page) {
             self.keep_where(self.area.clone(), is_text);
         }
         let menus = Zones::NAV | Zones::CHROME;
@@ -108,14 +116,40 @@ impl Window<'_> {
         }
     }
 
+    /// Amid a manual's text, a `sidebar` is a boxed remark, and `cookies` or `menu` is a section's topic.
+    fn keep_boxes(&mut self, page: &PageSoFar) {
+        const NAMED: Zones = Zones::CHROME.union(Zones::OVERLAY).union(Zones::ASIDE);
+        if !page.is_documentation && !self.is_technical(page) {
+            return;
+        }
+        let is_box = |window: &Self, index| {
+            window.is_in(index, NAMED)
+                && !window.is_in(index, (FURNITURE - NAMED) | Zones::FORM | Zones::HIDDEN)
+        };
+        let mut after_text = None;
+        for index in self.area.clone() {
+            if is_box(self, index) {
+                continue;
+            }
+            if let Some(run) = after_text.filter(|_| self.kept[index]).map(|start| start..index) {
+                let is_sentence =
+                    |index: usize| self.measures[index].ends_sentence && self.measures[index].linked < 0.5;
+                if 2.0 * self.words_where(run.clone(), is_sentence) > self.words.over(&run) {
+                    self.keep_where(run, |window, index| !window.is_in(index, CONTROLS));
+                }
+            }
+            after_text = self.kept[index].then_some(index + 1);
+        }
+    }
+
     /// Code, data tables, tab panels, accordions, admonitions and footnotes.
     fn keep_structures(&mut self) {
         self.keep_where(self.all(), |window, index| {
             window.is_in(index, Zones::STREAMED) && !window.is_in(index, FURNITURE)
         });
         self.keep_where(self.area.clone(), |window, index| match window.blocks[index].kind {
+            Kind::Code { .. } => !window.is_in(index, MENUS - Zones::OVERLAY),
             _ if window.is_in(index, MENUS) => false,
-            Kind::Code { .. } => true,
             Kind::Table { .. } => {
                 !window.is_in(index, FURNITURE) || !is_table_of_links(&window.blocks[index])
             }
@@ -196,6 +230,22 @@ impl Window<'_> {
                 // A label over a list does not part it from the text before.
                 let is_label = self.is_heading(index) || self.blocks[index].content.text.ends_with(':');
                 last_kept = last_kept.filter(|_| is_filling || is_label);
+            }
+        }
+    }
+
+    /// A list without some of its items would pass for the whole list.
+    fn keep_whole_lists(&mut self) {
+        let mut start = self.area.start;
+        for items in self.blocks[self.area.clone()].chunk_by(|a, b| a.outermost_list() == b.outermost_list())
+        {
+            let list = start..start + items.len();
+            start = list.end;
+            let kept = self.words_where(list.clone(), |index| self.kept[index]);
+            if items[0].outermost_list().is_some() && kept > WHOLE_LIST_SHARE * self.words.over(&list) {
+                self.keep_where(list, |window, index| {
+                    !window.is_in(index, FURNITURE | CONTROLS | Zones::HIDDEN)
+                });
             }
         }
     }

@@ -201,3 +201,25 @@ fn a_tab_whose_panel_is_not_in_the_page_keeps_its_label() {
     let tabs = "<button role=tab>Gas</button><button role=tab>Wood</button><div role=tabpanel>Fast.</div>";
     assert_keeps(&site(&format!("<main><h1>Kilns</h1>{tabs}</main>")), &["Gas", "Fast.", "Wood"]);
 }
+
+#[test]
+fn a_name_that_is_a_topic_does_not_make_furniture() {
+    for id in ["session-cookies", "the-edit-menu", "modal-verbs", "navigation"] {
+        let section =
+            format!("<div class=section id={id}><h2>Topic</h2>{}</div>", prose(1).replace("Firing", "KEPT"));
+        assert_never_dropped(&section, &["## Topic", "KEPT"]);
+    }
+    assert_never_dropped("<div class=cookie-example><pre>set-cookie: a</pre></div>", &["set-cookie: a"]);
+    for name in ["class=sidebar", "id=cookie-settings"] {
+        let remark = format!("<div {name}><p><b>Culture</b><p>Older kilns burn wood, and take a week.</div>");
+        let page = format!("<main><h1>Notes</h1>{}<pre>kiln --on</pre>{remark}{}</main>", prose(4), prose(4));
+        assert_keeps(&site(&page), &["Culture", "Older kilns"]);
+    }
+}
+
+#[test]
+fn a_list_is_never_cut_short() {
+    let item = |number| format!("<li>{}<p><a href=/{number}>Date {number}</a>", prose(1));
+    let items: String = (1..=6).map(item).collect();
+    assert_keeps(&site(&format!("<main><h1>Posts</h1><ul>{items}</ul></main>")), &["Date 1", "Date 6"]);
+}

@@ -7,6 +7,8 @@ fn the_language_comes_from_the_element_or_its_wrappers() {
         ("<pre><code class='hljs language-python'>x</code></pre>", python),
         ("<pre class='lang-Python'>x</pre>", python),
         ("<pre data-language=python>x</pre>", python),
+        ("<pre class='src src-python'>x</pre>", python),
+        ("<div class='mw-highlight mw-highlight-lang-python'><pre>x</pre></div>", python),
         ("<pre><code class=python>x</code></pre>", python),
         ("<figure class='highlight python'><pre>x</pre></figure>", python),
         ("<div class=language-python><span class=lang>python</span><pre>x</pre></div>", python),
@@ -26,6 +28,7 @@ fn lines_may_be_elements() {
     check(&[
         ("<pre>\r\na\r\n\r\n  b\r\n</pre>", expected),
         ("<pre>a<br><br>&nbsp; b</pre>", expected),
+        ("<div class=crayon-pre><div>a</div><div></div><div>&nbsp; b</div></div>", expected),
         ("<pre><span data-line>a</span><span data-line></span><span class=block>  b</span></pre>", expected),
         ("<code><div>a</div><div></div><div>  b</div></code>", expected),
         ("<code class=language-none>a\n\n  b</code>", expected),
@@ -126,4 +129,16 @@ fn nothing_inside_is_pruned_or_escaped() {
 fn a_long_block_stays_one_fence() {
     let code: String = (0..20_000).map(|line| format!("  line {line}\n")).collect();
     assert_eq!(full(&format!("<pre>{code}</pre>")), format!("```\n{code}```"));
+}
+
+#[test]
+fn a_doxygen_fragment_is_code_without_its_tooltips() {
+    let fragment = "<div class=fragment><div class=line><span class=lineno> 1</span>a</div>\n\
+        <div class=line><span class=lineno> 2</span>  b</div>\n<div class=ttc><div>Tip</div></div>\n\
+        <div class=ttc>Hint</div>\n</div><p>Then";
+    let page = format!("<meta name=generator content='Doxygen 1.9.4'>{fragment}");
+    check(&[
+        (&page, "```\na\n  b\n```\n\nTip\n\nHint\n\nThen"),
+        ("<div class=fragment>A slide</div>", "A slide"),
+    ]);
 }

@@ -48,6 +48,8 @@ fn struck_out_prices_stay_struck_and_apart() {
         ("Was<s>£40</s>£30", "Was ~~£40~~ £30"),
         ("<span class='text-sm line-through'>$40</span><span>$30</span>", "~~$40~~ $30"),
         ("<span style='text-decoration: line-through'>40 €</span> 30 €", "~~40 €~~ 30 €"),
+        ("<span class=compare-at-price>$40</span><span>$30</span>", "~~$40~~ $30"),
+        ("<p class=price-comparison>$40 or $30</p>", "$40 or $30"),
         ("<p class=old-price>$40</p><p>$30</p>", "~~$40~~\n\n$30"),
     ]);
 }
@@ -171,6 +173,7 @@ fn embeds_become_titled_links() {
             "[Video](https://example.com/a.webm)",
         ),
         ("<p>a</p><iframe src=/track width=0 height=0></iframe>", "a"),
+        ("<p>a</p><iframe src='javascript:void(0)'></iframe>", "a"),
     ]);
 }
 
@@ -230,6 +233,10 @@ fn collapsed_answers_and_admonitions_are_read() {
             "Refunds?\n\nWithin 30 days.",
         ),
         ("<details><summary>Refunds?</summary>Yes.</details>", "**Refunds?**\n\nYes."),
+        (
+            "<div class=admonitionblock><table><tr><td class=icon><i title=Hot></i><td>Wear gloves.</table></div>",
+            "> **Hot**\n>\n> Wear gloves.",
+        ),
         (
             "<div class='admonition warning'><p class=admonition-title>Hot</p><p>Wear gloves.</p></div>",
             "> **Hot**\n>\n> Wear gloves.",

@@ -4,7 +4,15 @@ use crate::blocks::hints::Hints;
 use crate::html::{StartTag, Tag};
 use crate::text::has_token;
 
-const PREFIXES: [&str; 5] = ["language-", "lang-", "highlight-source-", "highlight-text-", "highlight-"];
+const PREFIXES: [&str; 7] = [
+    "language-",
+    "lang-",
+    "highlight-source-",
+    "highlight-text-",
+    "highlight-",
+    "mw-highlight-lang-",
+    "src-",
+];
 /// The languages that are recognised as a class with no prefix.
 const BARE_NAMES: &str = "bash c cpp csharp css diff dockerfile elixir go haskell html ini java javascript js json \
     julia kotlin lua makefile perl php powershell py python r ruby rust scala sh shell sql swift toml ts \

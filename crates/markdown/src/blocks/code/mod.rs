@@ -62,6 +62,13 @@ impl Builder {
         if is_copy_control || matches!(name, Tag::Button | Tag::Svg | Tag::Iframe) {
             return self.skip();
         }
+        // Doxygen puts its tooltips after the last line, inside the block.
+        if self.facts.is_documentation && name == Tag::Div && tag.is("class", "ttc") {
+            let rest = self.code.take_rest();
+            self.emit_code(rest);
+            (self.place, self.context.sink) = (None, Sink::Prose);
+            return Role::Block;
+        }
         if let Some(place) = &mut self.place {
             place.zones |= self.position.zones & Zones::SELECTED;
         }

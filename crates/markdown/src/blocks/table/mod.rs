@@ -81,6 +81,18 @@ impl Tables {
         !self.open.is_empty()
     }
 
+    pub fn has_no_cell_yet(&self) -> bool {
+        self.open.last().is_some_and(|table| {
+            matches!(table.purpose, Purpose::Undecided) && table.rows.is_empty() && table.row.cells.is_empty()
+        })
+    }
+
+    pub fn declare_layout(&mut self) {
+        if let Some(index) = self.open.len().checked_sub(1) {
+            self.make_layout(index);
+        }
+    }
+
     pub fn add(&mut self, block: Block) {
         self.add_within(self.open.len(), block);
     }

@@ -84,8 +84,8 @@ fn a_planted_leak_and_a_missing_answer_are_found_and_code_is_left_alone() {
     );
     plant(
         "/staff/rota",
-        "<pre><code>&lt;Rota week={1} /&gt;</code></pre>",
-        "# Help\n\n```jsx\n<Rota week={1} />\n```\n",
+        "<pre>&lt;Rota week={1} /&gt;\n# weekly shifts</pre>",
+        "# Help\n\n```jsx\n<Rota week={1} />\n# weekly shifts\n```\n",
     );
     let report = report_of(&origin.url(), &["--no-browser"]);
     let page = |path: &str| {

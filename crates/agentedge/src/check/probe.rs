@@ -21,7 +21,9 @@ const MAX_BODY_BYTES: u64 = 16 << 20;
 const MAX_REDIRECTS: usize = 6;
 const SITEMAP_GUESSES: [&str; 3] = ["/sitemap.xml", "/sitemap_index.xml", "/wp-sitemap.xml"];
 /// A page with scripts and fewer words than this shows its content only in a browser.
-const FEWEST_WORDS: usize = 20;
+const FEWEST_WORDS: usize = 4;
+/// The same, for a page that asks its reader to turn JavaScript on.
+const FEWEST_WORDS_WITH_PLEA: usize = 30;
 
 struct Answer {
     status: StatusCode,
@@ -183,7 +185,11 @@ impl Probe<'_> {
         let words =
             content.split_whitespace().count().max(content.chars().filter(|c| !c.is_ascii()).count() / 2);
         let has_script = page.body.windows(7).any(|tag| tag.eq_ignore_ascii_case(b"<script"));
-        if has_script && words < FEWEST_WORDS && facts.links.len() < 3 {
+        let has_plea = content.to_lowercase().contains("javascript");
+        if has_script
+            && words < if has_plea { FEWEST_WORDS_WITH_PLEA } else { FEWEST_WORDS }
+            && facts.links.len() < 3
+        {
             findings.add(Level::Problem, format!(
                 "{target} is an empty JavaScript shell: its HTML has {words} words. agentedge runs no scripts, so agents \
                  would get nothing. Turn on server-side rendering or prerendering at the origin."

@@ -71,11 +71,29 @@ impl Yardstick {
             parts.iter().filter_map(|id| ElementRef::wrap(html.tree.get(*id)?)).collect();
         let source: String = parts.iter().map(ElementRef::html).collect();
         Some(Self {
-            markdown: htmd::convert(source.as_str()).ok()?,
+            markdown: htmd::convert(&with_fenced_code(&source)).ok()?,
             questions: questions(&html, &parts),
             is_marked,
         })
     }
+}
+
+/// htmd fences only `<pre><code>`, and a line like `#define` in a bare `<pre>` would pass for a heading.
+fn with_fenced_code(source: &str) -> String {
+    let mut parts = source.split("<pre");
+    let mut fenced = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let is_bare = |(attributes, content): &(&str, &str)| {
+            attributes.chars().next().is_none_or(char::is_whitespace) && !content.starts_with("<code")
+        };
+        match part.split_once('>').filter(is_bare) {
+            Some((_, content)) => {
+                fenced.extend(["<pre><code>", &content.replacen("</pre>", "</code></pre>", 1)])
+            }
+            None => fenced.extend(["<pre", part]),
+        }
+    }
+    fenced
 }
 
 /// What any fair Markdown may leave out.

@@ -227,3 +227,63 @@ fn odd_targets_get_an_answer_and_stay_on_the_site() {
     }
     assert_eq!(proxy.request("OPTIONS *", &[]).status, 200);
 }
+
+const HTML_HEAD: &str = "HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n";
+
+#[test]
+fn an_origin_that_lies_about_its_length_spoils_no_other_answer() {
+    let origin = Origin::start();
+    let page = html("Prices", "<p>A firing costs 400 pounds.</p>");
+    let lying = |length: usize, more: &str| {
+        let answer = format!("{HTML_HEAD}Content-Length: {length}\r\n\r\n{page}{more}");
+        Reply::raw(move |wire| wire.send(answer.as_bytes()))
+    };
+    origin.set("/short", lying(page.len() + 50, ""));
+    origin.set("/over", lying(page.len(), &format!("{HTML_HEAD}Content-Length: 8\r\n\r\nSMUGGLED")));
+    let proxy = Proxy::start(&origin, "");
+    assert_eq!(proxy.get("/short", &[MD]).status, 502);
+    let relayed = proxy.get("/short", &[BROWSER]);
+    assert!(relayed.status == 502 || !relayed.complete);
+    for accept in [MD, BROWSER] {
+        assert!(!proxy.get("/over", &[accept]).text().contains("SMUGGLED"));
+        assert!(proxy.get("/", &[accept]).text().contains("Kiln Works"));
+    }
+}
+
+#[test]
+fn an_origin_that_drips_its_header_or_inflates_without_end_is_cut_off() {
+    let origin = Origin::start();
+    origin.set(
+        "/drip",
+        Reply::raw(|wire| {
+            wire.send(format!("{HTML_HEAD}X-Slow: ").as_bytes())?;
+            loop {
+                wire.send(b"a")?;
+                std::thread::sleep(std::time::Duration::from_millis(20));
+            }
+        }),
+    );
+    origin.set(
+        "/endless",
+        Reply::raw(|wire| {
+            wire.send(format!("{HTML_HEAD}Content-Encoding: gzip\r\n\r\n").as_bytes())?;
+            let member = compress("gzip", long_text(200_000).as_bytes());
+            loop {
+                wire.send(&member)?;
+            }
+        }),
+    );
+    let proxy = Proxy::start_with("limits.page_size = \"4MiB\"", &origin, "timeouts.read = \"2s\"");
+    assert_eq!(proxy.get("/drip", &[MD]).status, 504);
+    let endless = proxy.get("/endless", &[MD]);
+    assert!(endless.is_markdown() && !endless.complete && endless.body.len() < 5 << 20);
+    assert!(proxy.get("/", &[MD]).is_markdown());
+}
+
+#[test]
+fn a_request_that_names_a_whole_url_is_negotiated_at_the_origin_alone() {
+    let (origin, other) = (Origin::start(), Origin::start());
+    let proxy = Proxy::start(&origin, "");
+    let answer = proxy.get(&format!("{}/", other.url()), &[MD, ("Host", &other.address.to_string())]);
+    assert!(answer.is_markdown() && other.visits().is_empty(), "{answer:?}");
+}

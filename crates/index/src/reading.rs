@@ -230,3 +230,13 @@ impl Edges {
 pub fn content<'a>(markdown: &'a str, page: &Page) -> &'a str {
     markdown.get(page.body_start..page.body_end).unwrap_or(markdown).trim_matches('\n')
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_in_the_converter_is_an_error_of_one_page() {
+        assert!(matches!(contained::<()>(|| panic!("a fault")), Err(Error::Panic)));
+    }
+}

@@ -166,7 +166,7 @@ fn controls(viewer: Viewer) -> Markup {
         div.controls {
             @if is_owner {
                 form method="post" action={ "?" (query) } {
-                    input name="url" placeholder="/a/page, or empty for the site" aria-label="Page to audit";
+                    input name="url" placeholder="/page (optional)" aria-label="Page to audit";
                     button { "Run again" }
                 }
             }
@@ -191,7 +191,7 @@ fn open_finding(report: &Report, finding: &Finding, is_open: bool) -> Markup {
         details.card.finding open[is_open] {
             summary {
                 b class={ "points " (check.status.name()) } { (format!("+{:.1}", finding.points)) }
-                span.what { strong { (check.title) } span.muted { (check.message) } }
+                span.what { strong { (check.message) } span.muted { "Goal: " (check.title) } }
                 @if let Some(fixer) = finding.fix { (pill(if fixer == Fixer::Setting { "setting" } else { "skip" }, fixer_label(fixer))) }
             }
             div.more {

@@ -286,4 +286,6 @@ fn a_request_that_names_a_whole_url_is_negotiated_at_the_origin_alone() {
     let proxy = Proxy::start(&origin, "");
     let answer = proxy.get(&format!("{}/", other.url()), &[MD, ("Host", &other.address.to_string())]);
     assert!(answer.is_markdown() && other.visits().is_empty(), "{answer:?}");
+    proxy.get(&format!("{}/?a", other.url()), &[("Host", &other.address.to_string())]);
+    assert_eq!(origin.last_visit().target, "/?a");
 }

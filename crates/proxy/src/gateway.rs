@@ -73,11 +73,14 @@ impl Context {
     }
 }
 
+fn names_whole_url(request: &RequestHeader) -> bool {
+    request.raw_path().get(..4).is_some_and(|start| start.eq_ignore_ascii_case(b"http"))
+}
+
 /// The path and query, for the requests that have them in the usual form.
 fn target(request: &RequestHeader) -> Option<&str> {
     let raw = str::from_utf8(request.raw_path()).ok()?;
-    let is_whole_url = !raw.starts_with('/') && request.uri.authority().is_some();
-    let path = if is_whole_url { request.uri.path_and_query()?.as_str() } else { raw };
+    let path = if names_whole_url(request) { request.uri.path_and_query()?.as_str() } else { raw };
     Some(path).filter(|target| target.starts_with('/') && !target.contains('#'))
 }
 
@@ -276,6 +279,10 @@ impl ProxyHttp for Gateway {
             &context.edge.config.trusted_proxies,
         )?;
         relay::edit_request(request);
+        if names_whole_url(request) {
+            // The host in it would outrank the Host that we have set.
+            request.set_uri(request.uri.clone());
+        }
         let asked = session.req_header();
         if let Some(target) = target(asked).filter(|_| !context.is_excluded)
             && let Some(mut edit) = HeadLinks::plan(&site, asked, target)

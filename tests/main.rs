@@ -5,6 +5,7 @@
 
 mod admin;
 mod audit;
+mod bots;
 mod caching;
 mod check;
 mod commands;

@@ -1,6 +1,7 @@
 //! A mock origin, a plain HTTP client, and the binary under test.
 
 mod client;
+mod dns;
 mod origin;
 mod proxy;
 mod secure;
@@ -9,6 +10,7 @@ use std::io::Read;
 use std::time::{Duration, Instant};
 
 pub use client::{Message, connect, exchange, read_response, send};
+pub use dns::Dns;
 pub use origin::{Origin, Reply};
 pub use proxy::{Proxy, agentedge};
 pub use secure::{Identity, http2_origin};

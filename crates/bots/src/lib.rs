@@ -80,6 +80,13 @@ pub struct Visitor {
     pub decision: Decision,
 }
 
+impl Visitor {
+    /// Its name, class and verification, as logs and metrics write them.
+    pub fn labels(&self) -> [&str; 3] {
+        [&self.name, self.class.name(), self.verification.name()]
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot use {} from [[site.bots.crawlers]]: {cause}", path.display())]

@@ -21,7 +21,7 @@ const HOMES: &[(&str, &[&str])] = &[
     ("under [site.html]", &["head_links"]),
     (
         "in the site's table: write [site.KEY]",
-        &["markdown", "crawl", "signals", "html", "discovery", "timeouts", "security"],
+        &["markdown", "crawl", "signals", "html", "discovery", "timeouts", "security", "bots"],
     ),
 ];
 
@@ -127,7 +127,7 @@ fn fix_for_syntax(message: &str, line: &str) -> Option<String> {
         let table = line.trim_start_matches('[').split([']']).next().unwrap_or_default();
         match table
             .strip_prefix("site.")
-            .filter(|rest| !["doors", "files", "discovery.sections"].contains(rest))
+            .filter(|rest| !["doors", "files", "discovery.sections", "bots.crawlers"].contains(rest))
         {
             Some(_) => "put a [[site]] table above this one".to_owned(),
             None => format!("write [[{table}]], with double brackets"),

@@ -29,7 +29,7 @@ pub use crawl::visitor::{OUTSIDE_ADDRESS, anonymous_headers};
 pub use crawl::{Crawler, FETCH_OUTCOMES};
 pub use full_text::{FullText, FullTextReader};
 pub use likeness::{Likeness, made_up_sibling};
-pub use publicity::{header_says_noindex, is_html_shell, is_robots_txt, may_fetch};
+pub use publicity::{TOKEN, header_says_noindex, is_html_shell, is_robots_txt, may_fetch};
 pub use snapshot::{File, Robots, Snapshot};
 pub use spelling::Spelling;
 pub use store::Error;

@@ -60,6 +60,7 @@ impl Edge {
                 client: Client::new(origin.clone()),
                 fingerprint: xxh3_64(shape.as_bytes()),
                 metrics: site_metrics,
+                bots: crate::bot_gate::open(&scope, &config.state_dir, &metrics.bots)?,
                 audits: Default::default(),
                 scope,
                 origin,

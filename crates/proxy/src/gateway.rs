@@ -25,7 +25,7 @@ use crate::reply::{Failure, Inquiry, Reply};
 use crate::route::{Route, route};
 use crate::running::Running;
 use crate::site::{self, Site, request_host};
-use crate::{access_log, agentcheck, files, forwarding, refusal, render};
+use crate::{access_log, agentcheck, bot_gate, files, forwarding, refusal, render};
 
 /// Longer than the 60 seconds for which load balancers commonly keep an idle connection.
 pub const KEEPALIVE_SECONDS: u64 = 75;
@@ -52,6 +52,7 @@ pub struct Context {
     representation: Representation,
     connect_attempts: usize,
     head_links: Option<Box<HeadLinks>>,
+    bot: Option<Box<agentedge_bots::Visitor>>,
     /// Why the request ended early, when Pingora's error does not say.
     failure: Option<Failure>,
 }
@@ -141,6 +142,27 @@ impl Gateway {
             .then(|| urls.url(target).into())
     }
 
+    /// False if the request was refused, and so has its answer.
+    async fn admit_bot(
+        &self,
+        session: &mut Session,
+        context: &mut Context,
+        site: &Site,
+        claim: agentedge_bots::Claim,
+    ) -> Result<bool> {
+        let request = session.req_header();
+        let (target, trusted) = (target(request).unwrap_or("*"), &context.edge.config.trusted_proxies);
+        let sender = match self.entrance {
+            Entrance::Audit => bot_gate::Sender::Audit,
+            _ => {
+                bot_gate::Sender::Client(forwarding::client_address(&request.headers, peer(session), trusted))
+            }
+        };
+        let visitor =
+            context.bot.insert(Box::new(bot_gate::judge(site, request, target, claim, sender).await));
+        bot_gate::admit(&mut Reply { session, representation: &mut context.representation }, visitor).await
+    }
+
     async fn answer(
         &self,
         reply: &mut Reply<'_>,
@@ -192,6 +214,7 @@ impl ProxyHttp for Gateway {
             representation: Representation::Other,
             connect_attempts: 0,
             head_links: None,
+            bot: None,
             failure: None,
         }
     }
@@ -222,6 +245,11 @@ impl ProxyHttp for Gateway {
             route(&request.method, target, &request.headers, &site.scope.site, &site.index.snapshot())
         });
         context.is_excluded = matches!(route, Route::Excluded);
+        if let Some(claim) = site.bots.claim(&request.headers)
+            && !Box::pin(self.admit_bot(session, context, &site, claim)).await?
+        {
+            return Ok(true);
+        }
         if matches!(route, Route::Excluded | Route::Relay) {
             return Ok(false);
         }
@@ -368,6 +396,9 @@ impl ProxyHttp for Gateway {
         }
         let (config, took) = (&context.edge.config, context.started.elapsed());
         self.running.metrics.answered(site, context.representation, status, took);
+        if let Some(visitor) = &context.bot {
+            self.running.metrics.bots.answered(site, visitor, context.representation);
+        }
         if config.access_log != AccessLog::Off {
             let request = session.req_header();
             let entry = access_log::Entry {
@@ -380,7 +411,7 @@ impl ProxyHttp for Gateway {
                 took,
                 representation: context.representation.label(),
                 user_agent: headers::text(&request.headers, header::USER_AGENT).unwrap_or_default(),
-                bot: None,
+                bot: context.bot.as_ref().map(|visitor| visitor.labels()),
             };
             self.running.access_log.write(&entry, config.access_log);
         }

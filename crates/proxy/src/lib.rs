@@ -5,6 +5,7 @@
 mod access_log;
 mod admin;
 mod agentcheck;
+mod bot_gate;
 mod cache;
 mod compress;
 mod credentials;

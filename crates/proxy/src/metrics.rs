@@ -82,6 +82,7 @@ pub struct Metrics {
     families: Families,
     pub in_flight: IntGauge,
     pub cache_bytes: IntGauge,
+    pub bots: crate::bot_gate::BotMetrics,
     pub operation: crate::operation_metrics::OperationMetrics,
 }
 
@@ -148,6 +149,7 @@ impl Metrics {
                 &registry,
                 IntGauge::new("cache_size_bytes", "Budget used by the Markdown cache.")?,
             )?,
+            bots: crate::bot_gate::BotMetrics::new(&registry)?,
             operation: crate::operation_metrics::OperationMetrics::new(&registry)?,
             registry,
             families,

@@ -69,6 +69,7 @@ pub fn names_html(request: &HeaderMap) -> bool {
 pub fn negotiate(
     request: &HeaderMap,
     settings: &Markdown,
+    crawlers: &crawlers::List,
     has_credentials: impl Fn() -> bool,
 ) -> Option<Wish> {
     if !settings.negotiate || request.contains_key("rsc") {
@@ -78,7 +79,7 @@ pub fn negotiate(
     if headers::members(request, header::ACCEPT).all(|member| headers::essence(member) == "*/*") {
         let agent = headers::text(request, header::USER_AGENT)
             .filter(|_| settings.by_user_agent && !from_script())?;
-        let crawler = crawlers::identify(agent).filter(|crawler| crawler.reads_markdown())?;
+        let crawler = crawlers.identify(agent).filter(|crawler| crawler.reads_markdown())?;
         let form = if crawler.needs_plain_text() { Form::Plain } else { Form::Markdown };
         return Some(Wish { form, by_user_agent: true });
     }
@@ -123,7 +124,10 @@ mod tests {
 
     fn form(lines: &[(&str, &str)]) -> Option<Form> {
         let request = test_headers(lines);
-        negotiate(&request, &Default::default(), || request.contains_key("cookie")).map(|wish| wish.form)
+        negotiate(&request, &Default::default(), crawlers::List::built_in(), || {
+            request.contains_key("cookie")
+        })
+        .map(|wish| wish.form)
     }
 
     #[test]

@@ -66,7 +66,9 @@ pub fn route(method: &Method, target: &str, request: &HeaderMap, site: &Site, in
         return Route::Relay;
     }
 
-    let wish = negotiate(request, &site.markdown, || has_credentials(request, &site.harmless_headers));
+    let wish = negotiate(request, &site.markdown, &site.bots.crawlers, || {
+        has_credentials(request, &site.harmless_headers)
+    });
     let mut pages = twin::candidates(target);
     if pages.first().is_some_and(|page| site.exclude.matches(page)) {
         return Route::Excluded;

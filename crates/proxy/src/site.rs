@@ -17,6 +17,7 @@ pub struct Site {
     pub origin: Arc<Origin>,
     pub client: Client,
     pub index: Index,
+    pub bots: agentedge_bots::Gatekeeper,
     pub metrics: Arc<SiteMetrics>,
     pub audits: crate::agentcheck::Runs,
     /// Changes with the converter's version and the settings that shape its output.

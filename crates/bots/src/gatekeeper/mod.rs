@@ -109,14 +109,25 @@ impl Gatekeeper {
         }
 
         let bot = position.map(|position| &self.bots[position]);
-        let is_robots = message.target.split('?').next() == Some("/robots.txt");
-        let reads_robots = is_robots && matches!(message.method, "GET" | "HEAD");
+        let decision = if reads_robots(message) { Decision::Allow } else { self.decide(bot, verification) };
+        let signer = keys.filter(|_| by_signature == Verification::Verified);
+        Visitor { verification, signer, ..self.unchecked(position, decision) }
+    }
+
+    /// What the named crawler would be told, with no check made and none of its rate used up.
+    pub fn rehearse(&self, claim: Claim, message: &Message<'_>) -> Visitor {
+        let is_closed = |position: usize| matches!(self.bots[position].limiters[0], Limiter::Closed);
+        let is_blocked = claim.named.is_some_and(is_closed) && !reads_robots(message);
+        self.unchecked(claim.named, if is_blocked { Decision::Block } else { Decision::Allow })
+    }
+
+    fn unchecked(&self, position: Option<usize>, decision: Decision) -> Visitor {
         Visitor {
-            name: bot.map_or_else(|| UNLISTED.into(), |bot| bot.name.clone()),
+            name: position.map_or_else(|| UNLISTED.into(), |position| self.bots[position].name.clone()),
             class: position.map_or(Class::Other, |position| self.list.all()[position].class),
-            verification,
-            signer: keys.filter(|_| by_signature == Verification::Verified),
-            decision: if reads_robots { Decision::Allow } else { self.decide(bot, verification) },
+            verification: Verification::Unverifiable,
+            signer: None,
+            decision,
         }
     }
 
@@ -147,4 +158,9 @@ impl Gatekeeper {
             refusal => refusal,
         }
     }
+}
+
+/// Every bot may do that, or it could not learn the policy.
+fn reads_robots(message: &Message) -> bool {
+    message.target.split('?').next() == Some("/robots.txt") && matches!(message.method, "GET" | "HEAD")
 }

@@ -302,3 +302,13 @@ async fn no_named_key_is_fetched_unless_that_is_turned_on() {
     }
     assert_eq!(world.fetches(), 0);
 }
+
+#[tokio::test]
+async fn a_rehearsal_shows_a_block_and_uses_up_no_rate() {
+    let gate = World::new().open("ai_train = 'block'\nai_user = '1/day'");
+    for (bot, decision) in [("GPTBot", Decision::Block), ("Claude-User", Decision::Allow)] {
+        let request = headers(&[("user-agent", bot)]);
+        assert_eq!(gate.rehearse(gate.claim(&request).unwrap(), &message(&request)).decision, decision);
+        assert_eq!(visit(&gate, &request, OUTSIDE).await.decision, decision);
+    }
+}

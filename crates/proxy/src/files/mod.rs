@@ -5,7 +5,7 @@ mod sitemap;
 
 use std::sync::Arc;
 
-use agentedge_discovery::files::media;
+use agentedge_discovery::files::{Kind, media};
 use agentedge_index::{File, FullText};
 use bytes::Bytes;
 use http::{HeaderMap, StatusCode, header};
@@ -62,6 +62,9 @@ pub async fn file(reply: &mut Reply<'_>, inquiry: &Inquiry<'_>, file: &File) -> 
     let mut map = headers(reply, inquiry, &file.media_type);
     if inquiry.site.scope.site.own_file(inquiry.request.uri.path()).is_some() {
         set(&mut map, header::CACHE_CONTROL, "public, max-age=3600");
+    }
+    if inquiry.request.uri.path() == Kind::Robots.main_path() {
+        return robots::own(reply, inquiry, file, map).await;
     }
     if let Some(link) = &file.link {
         set(&mut map, header::LINK, link);

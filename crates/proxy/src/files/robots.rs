@@ -2,11 +2,11 @@
 
 use std::time::SystemTime;
 
-use agentedge_discovery::files::media;
+use agentedge_discovery::files::{Kind, media};
 use agentedge_discovery::rehost;
-use agentedge_discovery::robots::{self, Additions};
+use agentedge_discovery::robots::{self, Additions, Restrictions};
 use agentedge_fetch::{Decoded, Fetch, Response, headers};
-use agentedge_index::is_robots_txt;
+use agentedge_index::{File, is_robots_txt};
 use bytes::Bytes;
 use http::{HeaderValue, StatusCode, header};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -14,6 +14,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use crate::cache::policy::Directives;
 use crate::compress::Payload;
 use crate::reply::{Failure, Inquiry, Reply, Result, set};
+use crate::site::Site;
 
 enum Origins {
     /// Its rules, empty if it has none, and the header that they came with.
@@ -45,15 +46,16 @@ pub async fn robots(reply: &mut Reply<'_>, inquiry: &Inquiry<'_>) -> Result {
     } else {
         Additions { signals: known.additions.signals, ..Additions::default() }
     };
-    let hash =
-        xxh3_64_with_seed(&rules, xxh3_64(format!("{additions:?} {is_public} {}", urls.root()).as_bytes()));
+    let restrictions = restrictions(site);
+    let ours = format!("{additions:?} {restrictions:?} {is_public} {}", urls.root());
+    let hash = xxh3_64_with_seed(&rules, xxh3_64(ours.as_bytes()));
     let merge = || -> Bytes {
         let rules = if is_public {
             rehost::replace(&rules, urls.internal(), urls.public())
         } else {
             rules.as_slice().into()
         };
-        robots::merge(&rules, &additions).into()
+        robots::merge(&robots::restrict(&rules, &restrictions), &additions).into()
     };
 
     let mut map = super::headers(reply, inquiry, media::TEXT);
@@ -68,6 +70,26 @@ pub async fn robots(reply: &mut Reply<'_>, inquiry: &Inquiry<'_>) -> Result {
         inquiry.edge.files.payload(hash, merge)
     };
     reply.send(StatusCode::OK, map, &payload, Some(hash)).await.map(drop)
+}
+
+/// The operator's own file, which must state the policy too.
+pub async fn own(reply: &mut Reply<'_>, inquiry: &Inquiry<'_>, file: &File, map: http::HeaderMap) -> Result {
+    let restrictions = restrictions(inquiry.site);
+    let hash = xxh3_64_with_seed(format!("{restrictions:?}").as_bytes(), file.hash);
+    let payload = inquiry.edge.files.payload(hash, || robots::restrict(&file.body, &restrictions).into());
+    reply.send(StatusCode::OK, map, &payload, Some(hash)).await.map(drop)
+}
+
+fn restrictions(site: &Site) -> Restrictions {
+    let index = site.index.snapshot();
+    let full_text = index.full_text.as_ref().map(|_| Kind::LlmsFull.main_path().to_owned());
+    // Anchored, since `/mcp` alone would bar the origin's `/mcp-guide` too.
+    let doors = index.open_doors.iter().map(|door| format!("{}$", door.path));
+    Restrictions {
+        blocked: site.scope.site.bots.blocked(),
+        indexer: agentedge_index::TOKEN.to_owned(),
+        whole_index: full_text.into_iter().chain(doors).collect(),
+    }
 }
 
 async fn ask_origin(inquiry: &Inquiry<'_>, is_free: bool) -> Result<Origins> {

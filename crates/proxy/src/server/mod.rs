@@ -44,6 +44,8 @@ pub enum Error {
     File { path: PathBuf, cause: String },
     #[error(transparent)]
     Index(#[from] agentedge_index::Error),
+    #[error(transparent)]
+    Bots(#[from] agentedge_bots::Error),
     #[error("cannot set up the metrics: {0}")]
     Metrics(#[from] prometheus::Error),
     #[error("the system refused a thread, socket or signal: {0}")]

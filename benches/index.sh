@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Indexes a site on loopback as fast as it answers, and reports the pace and the peak memory. Linux only.
-#   benches/index.sh BINARY ORIGIN_URL [START_PATH...]
+#   [MAX_PAGES=100000] benches/index.sh BINARY ORIGIN_URL [START_PATH...]
+# Use a release binary: nearly all of the time goes to converting. Progress goes to standard error.
 set -euo pipefail
 binary=$1 origin=$2
 shift 2
@@ -15,14 +16,18 @@ origin = "$origin"
 [site.crawl]
 start = [$starts]
 requests_per_second = 100000
-max_pages = 100000
+max_pages = ${MAX_PAGES:-100000}
 TOML
 
 "$binary" serve --config "$folder/settings.toml" 2>"$folder/log" &
 pid=$!
 trap 'kill "$pid"; wait "$pid"; rm -rf "$folder"' EXIT
 began=$(date +%s%N)
-sleep 0.5
+for _ in $(seq 300); do
+  grep -qs admin_listen= "$folder/log" && break
+  sleep 0.1
+done
+grep -q admin_listen= "$folder/log" || { cat "$folder/log" >&2; exit 1; }
 listen=$(grep -o ' listen=[^ ]*' "$folder/log" | cut -d= -f2)
 admin=$(grep -o 'admin_listen=[^ ]*' "$folder/log" | cut -d= -f2)
 
@@ -32,8 +37,8 @@ report() {
   echo "$1: $fetched fetched in $((millis / 1000)).$((millis % 1000 / 100)) s, $((fetched * 1000 / millis)) a second"
 }
 
-marks=(5000 48000)
-for _ in $(seq 7200); do
+marks=(5000 10000 20000 30000 48000)
+for turn in $(seq 7200); do
   metrics=$(curl -sS "http://$admin/metrics")
   fetched=$(metric 'crawl_requests_total.*"ok"')
   if ((${#marks[@]} && fetched >= marks[0])); then
@@ -41,6 +46,7 @@ for _ in $(seq 7200); do
     marks=("${marks[@]:1}")
   fi
   (($(metric index_ready))) && break
+  ((turn % 40)) || report "so far, with $(metric index_queued_pages) queued" >&2
   sleep 0.25
 done
 (($(metric index_ready))) || { echo "the index was not ready after 30 minutes" >&2; exit 1; }

@@ -102,10 +102,11 @@ pub fn age_on_arrival(response: &HeaderMap, received: SystemTime, delay: Duratio
 /// Whether an anonymous request's 200 may be kept, and could ever be used again.
 pub fn is_storable(request: &HeaderMap, response: &HeaderMap, directives: &Directives) -> bool {
     let can_be_checked = response.contains_key(header::ETAG) || response.contains_key(header::LAST_MODIFIED);
-    !(directives.no_store || directives.private || Directives::of(request).no_store)
-        && !response.contains_key(header::SET_COOKIE)
-        && !headers::members(response, header::VARY).any(|name| name == "*")
-        && (can_be_checked || !directives.lifetime().is_zero())
+    let is_forbidden = directives.no_store || directives.private || Directives::of(request).no_store;
+    let is_personal = response.contains_key(header::SET_COOKIE)
+        || headers::members(response, header::VARY).any(|name| name == "*");
+    let is_reusable = can_be_checked || !directives.lifetime().is_zero();
+    is_reusable && !is_forbidden && !is_personal
 }
 
 /// Whether a stored response of this age satisfies a request without asking the origin.

@@ -361,7 +361,7 @@ fn twenty_thousand_urls_make_nested_files_and_a_capped_full_text() {
     });
     let site = "[site.discovery]\nllms_full_size = \"200KB\"\n[site.crawl]\nmax_pages = 25000\nrequests_per_second = 1e6";
     let proxy = Proxy::start(&origin, site);
-    for done in [5_000, 10_000, 15_000] {
+    for done in (0..20_000).step_by(500) {
         eventually("the crawl advances", || proxy.metric("crawl_requests_total", "ok") > f64::from(done));
     }
     proxy.wait_until_ready();

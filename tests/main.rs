@@ -12,6 +12,7 @@ mod commands;
 mod crawl;
 mod faults;
 mod files;
+mod fleet;
 mod head_links;
 mod negotiation;
 mod operation;

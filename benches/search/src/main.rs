@@ -54,6 +54,7 @@ struct Unobserved;
 impl Observer for Unobserved {
     fn fetched(&self, _: &'static str) {}
     fn outdated(&self, _: &str) {}
+    fn purged_elsewhere(&self, _: Option<&str>) {}
 }
 
 #[tokio::main(flavor = "current_thread")]

@@ -1,6 +1,7 @@
 //! `agentedge serve`.
 
 use std::path::PathBuf;
+use std::str::FromStr;
 
 use agentedge_config::{
     AccessLog, Config, HostHeader, ListenAddress, Overrides, Site, SiteUrls, parse_site_url,
@@ -8,8 +9,6 @@ use agentedge_config::{
 use agentedge_proxy::Server;
 use anyhow::{anyhow, bail};
 use url::Url;
-
-const ADMIN_TOKEN: &str = "AGENTEDGE_ADMIN_TOKEN";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,9 +40,6 @@ pub struct Args {
 
 impl Args {
     pub fn settings(&self) -> anyhow::Result<Config> {
-        // No flag takes the token, since every user of a machine can read its command lines.
-        let admin_token =
-            std::env::var(ADMIN_TOKEN).ok().filter(|text| !text.is_empty()).map(|text| text.parse());
         let overrides = Overrides {
             listen: self.listen,
             admin_listen: self.admin_listen,
@@ -51,7 +47,8 @@ impl Args {
             public_url: self.public_url.clone(),
             host_header: self.host_header,
             access_log: self.access_log,
-            admin_token: admin_token.transpose().map_err(|cause| anyhow!("{ADMIN_TOKEN}: {cause}"))?,
+            admin_token: secret("AGENTEDGE_ADMIN_TOKEN")?,
+            redis_url: secret("AGENTEDGE_REDIS_URL")?,
         };
         Ok(match (&self.origin, &self.config) {
             (Some(origin), _) => Config::for_site(Site::new(origin.clone()), overrides)?,
@@ -59,6 +56,12 @@ impl Args {
             (None, None) => bail!("name the site with --origin URL, or a settings file with --config FILE"),
         })
     }
+}
+
+/// No flag takes a secret, since every user of a machine can read its command lines.
+fn secret<T: FromStr<Err = &'static str>>(variable: &str) -> anyhow::Result<Option<T>> {
+    let text = std::env::var(variable).ok().filter(|text| !text.is_empty());
+    text.map(|text| text.parse()).transpose().map_err(|cause| anyhow!("{variable}: {cause}"))
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {

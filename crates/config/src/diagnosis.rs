@@ -9,7 +9,7 @@ use crate::exclude::split_list;
 const HOMES: &[(&str, &[&str])] = &[
     (
         "at the top of the file, above every table",
-        &["listen", "admin_listen", "state_dir", "threads", "trusted_proxies"],
+        &["listen", "admin_listen", "state_dir", "threads", "trusted_proxies", "redis_url"],
     ),
     (
         "directly under [[site]]",
@@ -75,11 +75,18 @@ impl Source<'_> {
         self.error_at(offset, reword(error.message(), self.line_at(offset).1.trim()))
     }
 
-    fn line_at(&self, offset: usize) -> (usize, &str) {
+    fn line_at(&self, offset: usize) -> (usize, String) {
         let before = &self.text.as_bytes()[..offset.min(self.text.len())];
         let index = before.iter().filter(|&&byte| byte == b'\n').count();
-        (index + 1, self.text.lines().nth(index).unwrap_or_default())
+        (index + 1, without_secret(self.text.lines().nth(index).unwrap_or_default()))
     }
+}
+
+/// Errors reach logs and `/status`, so the value of a token or a Redis URL is left out.
+fn without_secret(line: &str) -> String {
+    let key_end = line.find(['=', ':']).unwrap_or(line.len());
+    let is_secret = ["token", "redis"].iter().any(|word| line[..key_end].to_lowercase().contains(word));
+    line.get(..=key_end).filter(|_| is_secret).map_or_else(|| line.to_owned(), |key| format!("{key} …"))
 }
 
 /// Turns the parser's words into an operator's, and adds the likely fix.

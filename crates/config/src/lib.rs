@@ -6,6 +6,7 @@ mod exclude;
 mod load;
 mod model;
 mod operation;
+mod redis_url;
 mod services;
 mod site_urls;
 mod values;
@@ -18,6 +19,7 @@ pub use model::{
     Cache, Config, Crawl, Discovery, HostHeader, Html, Limits, Markdown, OwnFile, Site, Timeouts,
 };
 pub use operation::{AccessLog, Address, Audit, Certificate, Tls, Token, Upstream};
+pub use redis_url::RedisUrl;
 pub use services::ServiceSettings;
 pub use site_urls::{SiteUrls, is_loopback_host, target};
 pub use values::{ListenAddress, parse_site_url};

@@ -12,8 +12,8 @@ use url::Url;
 
 use crate::diagnosis::Source;
 use crate::{
-    AccessLog, Cache, Config, Error, HostHeader, Limits, ListenAddress, OwnFile, Site, SiteUrls, Tls, Token,
-    values,
+    AccessLog, Cache, Config, Error, HostHeader, Limits, ListenAddress, OwnFile, RedisUrl, Site, SiteUrls,
+    Tls, Token, values,
 };
 
 const MAX_SETTINGS_BYTES: u64 = 4 << 20;
@@ -30,6 +30,7 @@ pub struct Overrides {
     pub public_url: Option<Url>,
     pub host_header: Option<HostHeader>,
     pub admin_token: Option<Token>,
+    pub redis_url: Option<RedisUrl>,
     pub access_log: Option<AccessLog>,
 }
 
@@ -41,6 +42,7 @@ struct File {
     state_dir: Option<PathBuf>,
     admin_token: Option<Token>,
     access_log: AccessLog,
+    redis_url: Option<RedisUrl>,
     tls: Option<Spanned<Tls>>,
     #[serde(deserialize_with = "values::threads")]
     threads: Option<usize>,
@@ -129,12 +131,20 @@ impl File {
             sites.push(site);
         }
 
+        let redis_url = overrides.redis_url.or(self.redis_url);
+        if redis_url.is_some() && on_trial {
+            let fix = "set public_url (or --public-url), like \"https://www.example.com\"";
+            return Err(Error::new(format!(
+                "with redis_url, replicas find each other by the site's public address; {fix}"
+            )));
+        }
         let tls = self.tls.map(|tls| settle_tls(tls, &sites, folder, blame)).transpose()?;
         let state_dir = overrides.state_dir.or(self.state_dir.map(|dir| from_folder(folder, &dir)));
         Ok(Config {
             listen,
             admin_listen,
             admin_token: overrides.admin_token.or(self.admin_token),
+            redis_url,
             access_log: overrides.access_log.unwrap_or(self.access_log),
             tls,
             state_dir: state_dir.map_or_else(default_state_dir, Ok)?,

@@ -14,7 +14,7 @@ use ipnet::IpNet;
 use serde::Deserialize;
 use url::Url;
 
-use crate::{AccessLog, Audit, Exclude, Tls, Token, Upstream, values};
+use crate::{AccessLog, Audit, Exclude, RedisUrl, Tls, Token, Upstream, values};
 
 const KIB: u64 = 1024;
 const MIB: u64 = 1024 * KIB;
@@ -24,6 +24,7 @@ pub struct Config {
     pub listen: SocketAddr,
     pub admin_listen: SocketAddr,
     pub admin_token: Option<Token>,
+    pub redis_url: Option<RedisUrl>,
     pub access_log: AccessLog,
     pub tls: Option<Tls>,
     pub state_dir: PathBuf,

@@ -1,6 +1,7 @@
 //! A site's live index: the crawler, the page store, and the discovery files made from them.
 
 mod crawl;
+mod fleet;
 mod full_text;
 mod known;
 mod likeness;
@@ -27,6 +28,7 @@ pub use crawl::health::Pause;
 use crawl::prompts::Prompt;
 pub use crawl::visitor::{OUTSIDE_ADDRESS, anonymous_headers};
 pub use crawl::{Crawler, FETCH_OUTCOMES};
+pub use fleet::{Role, Standing};
 pub use full_text::{FullText, FullTextReader};
 pub use likeness::{Likeness, made_up_sibling};
 pub use publicity::{TOKEN, header_says_noindex, is_html_shell, is_robots_txt, may_fetch};
@@ -53,6 +55,8 @@ pub trait Observer: Send + Sync {
     fn fetched(&self, outcome: &'static str);
     /// A page that was public has changed or left.
     fn outdated(&self, target: &str);
+    /// Another replica has purged a page, twin or file, or with `None` may have purged anything.
+    fn purged_elsewhere(&self, target: Option<&str>);
 }
 
 #[derive(Debug)]
@@ -72,6 +76,7 @@ pub struct Index {
     database: PathBuf,
     pub library: search::Library,
     health: Arc<Health>,
+    fleet: Option<Arc<fleet::Fleet>>,
 }
 
 impl Index {
@@ -87,7 +92,7 @@ impl Index {
         let crawler = Crawler::open(state_dir, scope, client, observer, snapshot.clone(), inbox)?;
         let (database, health) = (crawler.database(), crawler.health());
         let library = search::Library::new(snapshot.clone(), commands.clone(), database.clone());
-        let index = Self { snapshot, commands, database, library, health };
+        let index = Self { snapshot, commands, database, library, health, fleet: None };
         Ok((index, crawler))
     }
 

@@ -85,6 +85,7 @@ fn metrics(edge: &Edge) -> Answer {
     edge.metrics.cache_bytes.set(edge.cache.size().cast_signed());
     for site in &edge.sites {
         site.metrics.observe_index(&site.index.snapshot());
+        site.metrics.observe_role(site.index.standing().map(|fleet| fleet.role));
     }
     match edge.metrics.text() {
         Ok(body) => answer(StatusCode::OK, "text/plain; version=0.0.4; charset=utf-8", body),
@@ -122,6 +123,7 @@ impl Admin {
                     "problem": site.index.problem(),
                     "paused": site.index.pause().map(|pause| json!({"seconds": pause.remaining.as_secs(), "cause": pause.cause})),
                 },
+                "fleet": site.index.standing().map(|fleet| json!({"role": fleet.role.name(), "connected": fleet.connected})),
                 "files": index.sources,
                 "doors": index.doors.iter().map(|door| json!({"kind": door.kind, "url": door.url.as_str()})).collect::<Value>(),
             })
@@ -162,6 +164,8 @@ async fn purge(session: &mut ServerSession, edge: &Edge) -> Answer {
     match purge::purge(edge, wanted.as_deref()) {
         Ok(report) => json(&report),
         Err(refusal @ Refusal::NotOurs) => text(StatusCode::BAD_REQUEST, &refusal.to_string()),
-        Err(refusal @ Refusal::CrawlerBusy) => text(StatusCode::SERVICE_UNAVAILABLE, &refusal.to_string()),
+        Err(refusal @ (Refusal::CrawlerBusy | Refusal::CutOff)) => {
+            text(StatusCode::SERVICE_UNAVAILABLE, &refusal.to_string())
+        }
     }
 }

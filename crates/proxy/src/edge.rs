@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use agentedge_config::{Config, SiteUrls};
+use agentedge_discovery::twin;
 use agentedge_fetch::{Client, Origin, Timeouts};
 use agentedge_index::{Crawler, Index, Observer, Scope};
 
@@ -26,7 +27,7 @@ pub struct Edge {
     pub sites: Vec<Arc<Site>>,
     pub cache: Arc<MarkdownCache>,
     pub files: FileCache,
-    pub twins: TwinMemory,
+    pub twins: Arc<TwinMemory>,
     pub metrics: Arc<Metrics>,
     pub conversions: Arc<Semaphore>,
     /// The threads that convert, apart from those that relay.
@@ -43,16 +44,25 @@ impl Edge {
         converters: Handle,
     ) -> Result<(Self, Vec<Crawler>), Error> {
         let cache = Arc::new(MarkdownCache::new(&config.cache));
+        let twins = Arc::new(TwinMemory::new());
         let (mut sites, mut crawlers) = (Vec::new(), Vec::new());
         for (number, settings) in config.sites.iter().enumerate() {
             let urls = SiteUrls::new(settings, listener);
             let scope = Arc::new(Scope { site: settings.clone(), urls, page_size: config.limits.page_size });
             let origin = Arc::new(origin_of(settings)?);
             let site_metrics = Arc::new(metrics.for_site(scope.urls.authority()));
-            let watcher =
-                Arc::new(CrawlWatcher { site: number, metrics: site_metrics.clone(), cache: cache.clone() });
+            let watcher = Arc::new(CrawlWatcher {
+                site: number,
+                metrics: site_metrics.clone(),
+                cache: cache.clone(),
+                twins: twins.clone(),
+            });
             let crawl_client = Arc::new(Client::new(origin.clone()));
-            let (index, crawler) = Index::open(&config.state_dir, scope.clone(), crawl_client, watcher)?;
+            let (mut index, mut crawler) =
+                Index::open(&config.state_dir, scope.clone(), crawl_client, watcher)?;
+            if let Some(redis) = &config.redis_url {
+                index.join_fleet(&mut crawler, redis)?;
+            }
             let shape =
                 format!("{} {} {}", agentedge_markdown::VERSION, scope.urls.root(), scope.selection_key());
             sites.push(Arc::new(Site {
@@ -72,7 +82,7 @@ impl Edge {
             sites,
             cache,
             files: FileCache::new(),
-            twins: TwinMemory::new(),
+            twins,
             metrics,
             conversions: Arc::new(Semaphore::new(config.limits.conversions)),
             converters,
@@ -97,6 +107,7 @@ struct CrawlWatcher {
     site: usize,
     metrics: Arc<SiteMetrics>,
     cache: Arc<MarkdownCache>,
+    twins: Arc<TwinMemory>,
 }
 
 impl Observer for CrawlWatcher {
@@ -106,5 +117,15 @@ impl Observer for CrawlWatcher {
 
     fn outdated(&self, target: &str) {
         self.cache.remove(&Key::new(self.site, target));
+    }
+
+    fn purged_elsewhere(&self, target: Option<&str>) {
+        self.twins.clear();
+        let Some(target) = target else { return self.cache.clear() };
+        twin::candidates(target)
+            .iter()
+            .map(String::as_str)
+            .chain([target])
+            .for_each(|page| self.outdated(page));
     }
 }

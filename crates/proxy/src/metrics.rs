@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use agentedge_fetch::Error;
-use agentedge_index::{FETCH_OUTCOMES, Snapshot};
+use agentedge_index::{FETCH_OUTCOMES, Role, Snapshot};
 use http::StatusCode;
 use prometheus::core::Collector;
 use prometheus::{
@@ -75,6 +75,7 @@ struct Families {
     index_pages: IntGaugeVec,
     index_queued: IntGaugeVec,
     index_ready: IntGaugeVec,
+    fleet_role: IntGaugeVec,
 }
 
 pub struct Metrics {
@@ -137,6 +138,10 @@ impl Metrics {
             index_pages: gauge("index_pages", "Public pages in the index.")?,
             index_queued: gauge("index_queued_pages", "Known URLs that the crawler has not yet visited.")?,
             index_ready: gauge("index_ready", "1 once the first crawl has ended.")?,
+            fleet_role: register(
+                &registry,
+                IntGaugeVec::new(Opts::new("fleet_role", "1 for this replica's role."), &["site", "role"])?,
+            )?,
         };
         let build = Opts::new("build_info", "Always 1, with the running version as a label.");
         register(&registry, IntGauge::with_opts(build.const_label("version", env!("CARGO_PKG_VERSION")))?)?
@@ -236,6 +241,17 @@ impl SiteMetrics {
 
     pub fn crawled(&self, outcome: &str) {
         self.count(&self.families.crawl_requests, outcome);
+    }
+
+    /// Outside a fleet there are no series, even after a reload has ended one.
+    pub fn observe_role(&self, current: Option<Role>) {
+        for role in Role::ALL {
+            let (family, labels) = (&self.families.fleet_role, [self.site.as_str(), role.name()]);
+            match current {
+                Some(current) => family.with_label_values(&labels).set((role == current).into()),
+                None => drop(family.remove_label_values(&labels)),
+            }
+        }
     }
 
     pub fn observe_index(&self, index: &Snapshot) {

@@ -16,6 +16,8 @@ pub enum Refusal {
     NotOurs,
     #[error("The cache was purged, but the crawler has too much waiting. Try again shortly.")]
     CrawlerBusy,
+    #[error("Only this replica was purged, since Redis does not answer. The others will be once it does.")]
+    CutOff,
 }
 
 /// What the purge of one URL reached.
@@ -30,6 +32,15 @@ struct Reached {
 
 /// Purges one URL, path or twin, or with `None` everything. Gives the report for the operator.
 pub fn purge(edge: &Edge, wanted: Option<&str>) -> Result<Value, Refusal> {
+    let report = purge_sites(edge, wanted)?;
+    let is_cut_off = edge
+        .sites
+        .iter()
+        .any(|site| site.index.standing().is_some_and(|fleet| fleet.connected == Some(false)));
+    if is_cut_off { Err(Refusal::CutOff) } else { Ok(report) }
+}
+
+fn purge_sites(edge: &Edge, wanted: Option<&str>) -> Result<Value, Refusal> {
     let sites = &edge.sites;
     edge.twins.clear();
     let Some(wanted) = wanted else {
@@ -68,6 +79,8 @@ fn purge_target(edge: &Edge, site: &Site, target: &str, reached: &mut Reached) {
     let (index, behind) = (site.index.snapshot(), twin::candidates(target));
     let meanings = || behind.iter().map(String::as_str).chain([target]);
     reached.cached += meanings().map(|page| edge.cache.purge(&Key::new(site.number, page))).sum::<usize>();
+
+    site.index.evict_elsewhere(target);
 
     let is_file =
         index.file(target).is_some() || index.sources.contains_key(target) || index.is_origin_sitemap(target);

@@ -27,6 +27,7 @@ use self::schedule::Schedule;
 use self::state::State;
 pub use self::visitor::FETCH_OUTCOMES;
 use self::visitor::Visitor;
+use crate::fleet::Fleet;
 use crate::store::{Error, Folder, Result, Store};
 use crate::{Command, Observer, Scope, Snapshot};
 
@@ -36,9 +37,10 @@ const STORE_CHECK_GAP: Duration = Duration::from_secs(2);
 pub struct Crawler {
     state_dir: PathBuf,
     folder: Folder,
-    visitor: Visitor,
-    snapshot: Arc<ArcSwap<Snapshot>>,
-    commands: mpsc::Receiver<Command>,
+    pub(crate) visitor: Visitor,
+    pub(crate) snapshot: Arc<ArcSwap<Snapshot>>,
+    pub(crate) commands: mpsc::Receiver<Command>,
+    pub(crate) fleet: Option<Arc<Fleet>>,
     schedule: Option<Schedule>,
 }
 
@@ -57,6 +59,7 @@ impl Crawler {
             visitor: Visitor::new(scope, client, observer),
             snapshot,
             commands,
+            fleet: None,
             schedule: None,
         };
         crawler.schedule = Some(crawler.open_or_rebuild()?);
@@ -73,21 +76,44 @@ impl Crawler {
 
     /// Runs until the index is dropped. It blocks on SQLite, so give it a thread of its own.
     pub async fn run(mut self) {
+        if let Some(fleet) = self.fleet.take() {
+            return fleet.run(self).await;
+        }
         while let Err(error) = self.run_until_failure().await {
-            // The last published files keep being served meanwhile.
-            let fault = format!("the index has stopped, and will be opened again: {error}");
-            tracing::error!(site = self.visitor.scope.urls.root(), "{fault}");
-            *self.visitor.health.fault.lock() = Some(fault);
-            tokio::time::sleep(WAIT_AFTER_STORE_FAILURE).await;
+            self.rest_after(error).await;
         }
     }
 
-    async fn run_until_failure(&mut self) -> Result<()> {
+    /// The last published files keep being served meanwhile.
+    pub(crate) async fn rest_after(&mut self, error: Error) {
+        let fault = format!("the index has stopped, and will be opened again: {error}");
+        tracing::error!(site = self.visitor.scope.urls.root(), "{fault}");
+        *self.visitor.health.fault.lock() = Some(fault);
+        tokio::time::sleep(WAIT_AFTER_STORE_FAILURE).await;
+    }
+
+    /// Opens the store unless it is open, and rebuilds it if need be.
+    pub(crate) fn reopen(&mut self) -> Result<()> {
+        self.schedule = Some(self.take_schedule()?);
+        Ok(())
+    }
+
+    /// Leaves the store to another writer.
+    pub(crate) fn close(&mut self) {
+        self.schedule = None;
+    }
+
+    fn take_schedule(&mut self) -> Result<Schedule> {
         let schedule = match self.schedule.take() {
             Some(schedule) => schedule,
             None => self.restore_folder().and_then(|()| self.open_or_rebuild())?,
         };
         *self.visitor.health.fault.lock() = None;
+        Ok(schedule)
+    }
+
+    pub(crate) async fn run_until_failure(&mut self) -> Result<()> {
+        let schedule = self.take_schedule()?;
         let database = self.database();
         // SQLite goes on writing to a deleted file, which no reader can open.
         let deleted = async {

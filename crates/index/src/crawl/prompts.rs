@@ -8,7 +8,7 @@ const SHORTEST_GAP: i64 = 2 * SECOND;
 const LONGEST_GAP: i64 = 300 * SECOND;
 const MAX_TARGETS: usize = 4096;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Prompt {
     /// The page seems to have left.
     Withdrawn,

@@ -3,6 +3,7 @@
 mod folder;
 mod notes;
 mod pages;
+mod replica;
 mod text;
 
 use std::path::{Path, PathBuf};
@@ -13,6 +14,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
 pub use folder::Folder;
 pub use notes::{Finding, Notes};
 pub use pages::{Copy, Due, Facts, NewPage, StoredPage, Validators};
+pub use replica::PageRow;
 
 /// Each entry brings a store from its position's version to the next. Only ever append.
 const MIGRATIONS: &[&str] = &[include_str!("schema_1.sql")];

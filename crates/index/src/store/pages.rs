@@ -243,7 +243,7 @@ impl Store {
 
     /// The verified pages, in the site's order.
     pub fn verified_pages(&self) -> Result<Vec<StoredPage>> {
-        let sql = "SELECT id, target, facts, lastmod, hash, size FROM pages WHERE state = 'verified' ORDER BY rank, id";
+        let sql = "SELECT id, target, facts, lastmod, hash, size FROM pages WHERE state = 'verified' ORDER BY rank, target";
         self.rows(sql, |row| {
             let facts = serde_json::from_str(row.get_ref(2)?.as_str()?).map_err(|cause| {
                 rusqlite::Error::FromSqlConversionFailure(2, rusqlite::types::Type::Text, cause.into())

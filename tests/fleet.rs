@@ -1,0 +1,463 @@
+//! Replicas that share a real Redis. Run with `cargo test -- --ignored fleet::`, with `redis-server` on PATH.
+
+use std::collections::HashMap;
+use std::io::{self, BufRead, BufReader, Write};
+use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, Mutex};
+
+use serde_json::Value;
+
+use crate::support::*;
+
+const PASSWORD: &str = "hunter2-of-the-fleet";
+const SITE: &str = "public_url = \"https://kilns.example\"";
+const FILES: [&str; 5] = ["/llms.txt", "/llms-full.txt", "/sitemap.md", "/sitemap.xml", "/robots.txt"];
+
+struct Redis {
+    address: SocketAddr,
+    server: Child,
+}
+
+impl Redis {
+    fn start() -> Self {
+        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+        let mut server = Command::new("redis-server")
+            .args(["--bind", "127.0.0.1", "--port", &address.port().to_string()])
+            .args(["--save", "", "--requirepass", PASSWORD])
+            .stdout(Stdio::null())
+            .spawn()
+            .expect("these tests need redis-server on PATH");
+        eventually("Redis listens", || {
+            assert!(server.try_wait().unwrap().is_none(), "redis-server exited");
+            TcpStream::connect(address).is_ok()
+        });
+        Self { address, server }
+    }
+
+    /// Gives the first line of the answer.
+    fn ask(&self, command: &str) -> String {
+        let mut stream = TcpStream::connect(self.address).unwrap();
+        stream.write_all(format!("AUTH {PASSWORD}\r\n{command}\r\n").as_bytes()).unwrap();
+        BufReader::new(stream).lines().nth(1).unwrap().unwrap()
+    }
+
+    fn holds(&self, text: &str) -> bool {
+        let search = "for _, key in ipairs(redis.call('KEYS', '*:index')) do \
+                      if table.concat(redis.call('HVALS', key)):find(ARGV[1], 1, true) then return 1 end end return 0";
+        self.ask(&format!("EVAL \"{search}\" 0 \"{text}\"")) == ":1"
+    }
+}
+
+impl Drop for Redis {
+    fn drop(&mut self) {
+        let _ = self.server.kill();
+        let _ = self.server.wait();
+    }
+}
+
+/// The network between one replica and Redis, which a test can cut.
+struct Cable {
+    address: SocketAddr,
+    state: Arc<Mutex<CableState>>,
+}
+
+#[derive(Default)]
+struct CableState {
+    is_cut: bool,
+    streams: Vec<TcpStream>,
+    /// All that Redis has sent.
+    heard: Vec<u8>,
+}
+
+struct Tap(TcpStream, Arc<Mutex<CableState>>);
+
+impl Write for Tap {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.1.lock().unwrap().heard.extend(bytes);
+        self.0.write_all(bytes).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Cable {
+    fn to(redis: &Redis) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let cable = Self { address: listener.local_addr().unwrap(), state: Arc::default() };
+        let (redis, state) = (redis.address, cable.state.clone());
+        std::thread::spawn(move || {
+            for mut near in listener.incoming().flatten() {
+                let mut held = state.lock().unwrap();
+                let Some(Ok(mut far)) = (!held.is_cut).then(|| TcpStream::connect(redis)) else { continue };
+                held.streams.extend([near.try_clone().unwrap(), far.try_clone().unwrap()]);
+                let mut answers = far.try_clone().unwrap();
+                let mut tap = Tap(near.try_clone().unwrap(), state.clone());
+                std::thread::spawn(move || io::copy(&mut answers, &mut tap));
+                std::thread::spawn(move || io::copy(&mut near, &mut far));
+            }
+        });
+        cable
+    }
+
+    fn cut(&self) {
+        let mut state = self.state.lock().unwrap();
+        state.is_cut = true;
+        state.streams.drain(..).for_each(|stream| drop(stream.shutdown(Shutdown::Both)));
+    }
+
+    fn mend(&self) {
+        self.state.lock().unwrap().is_cut = false;
+    }
+
+    fn take_heard(&self) -> String {
+        String::from_utf8_lossy(&std::mem::take(&mut self.state.lock().unwrap().heard)).into_owned()
+    }
+}
+
+fn settings(redis: SocketAddr, origin: &Origin, site: &str) -> String {
+    format!(
+        "redis_url = \"redis://:{PASSWORD}@{redis}\"\n{}",
+        Proxy::site(&origin.url(), &format!("{SITE}\n{site}"))
+    )
+}
+
+fn replica(redis: SocketAddr, origin: &Origin) -> Proxy {
+    Proxy::in_folder(Proxy::folder(), &settings(redis, origin, ""))
+}
+
+fn standing(replica: &Proxy) -> Value {
+    replica.ask_admin("GET /status").json()["sites"][0]["fleet"].take()
+}
+
+fn role(replica: &Proxy) -> String {
+    standing(replica)["role"].as_str().unwrap().to_owned()
+}
+
+/// Waits for one crawler and its followers to serve the same files, and puts the crawler first.
+#[track_caller]
+fn settle(replicas: &mut [Proxy]) {
+    let files = |replica: &Proxy| {
+        FILES.map(|path| replica.get(path, &[])).map(|file| (file.status, file.header("etag"), file.text()))
+    };
+    eventually("one replica crawls, and all serve its files", || {
+        replicas.sort_by_cached_key(role);
+        let (crawler, rest) = replicas.split_first().unwrap();
+        role(crawler) == "crawler"
+            && replicas.iter().all(|replica| replica.index()["state"] == "ready")
+            && rest.iter().all(|replica| role(replica) == "follower" && files(replica) == files(crawler))
+    });
+}
+
+fn three(redis: &Redis, origin: &Origin) -> Vec<Proxy> {
+    let mut replicas: Vec<Proxy> = (0..3).map(|_| replica(redis.address, origin)).collect();
+    settle(&mut replicas);
+    replicas
+}
+
+#[track_caller]
+fn until_all(replicas: &[Proxy], what: &str, holds: impl Fn(&Proxy) -> bool) {
+    eventually(what, || replicas.iter().all(&holds));
+}
+
+fn site() -> Origin {
+    let origin = Origin::start();
+    origin.link_pages(&["/b", "/a", "/c"]);
+    origin
+}
+
+fn price(amount: &str) -> Reply {
+    Reply::page("Price", &format!("<p>A small kiln costs {amount} pounds.</p>"))
+        .with("Cache-Control", "max-age=3600")
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn the_origin_is_crawled_once_and_all_serve_the_same_files() {
+    let (redis, origin) = (Redis::start(), Origin::start());
+    // More rows and more text than one command carries.
+    let targets: Vec<String> = (0..270).map(|number| format!("/kiln-{}", 7919 * number % 400)).collect();
+    origin.link_pages(&targets.iter().map(String::as_str).collect::<Vec<_>>());
+    origin.set(&targets[5], Reply::page("Long", &long_text(600_000)));
+    origin.set("/.well-known/security.txt", Reply::text("Contact: mailto:own@kilns.example"));
+    let mut replicas = three(&redis, &origin);
+    replicas.push(replica(redis.address, &origin));
+    settle(&mut replicas);
+
+    let mut times = HashMap::new();
+    origin.crawled().into_iter().for_each(|request| *times.entry(request.target).or_insert(0) += 1);
+    assert!(targets.iter().map(String::as_str).chain(["/", "/robots.txt"]).all(|target| times[target] == 1));
+    for (position, replica) in replicas.iter().enumerate() {
+        assert_eq!(replica.index()["pages"], 271);
+        assert!(replica.text("/llms-full.txt").contains("The very end."));
+        assert!(!replica.get("/llms.txt", &[]).header("etag").is_empty());
+        assert!(replica.text("/.well-known/security.txt").contains("own@"));
+        assert_eq!(replica.metric("fleet_role", "\"crawler\""), f64::from(position == 0));
+        assert_eq!(replica.metric("fleet_role", ""), 1.0);
+        assert_eq!(replica.metric("crawl_requests_total", "") > 0.0, position == 0);
+        assert!(!replica.log().contains(PASSWORD));
+    }
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_purge_on_any_replica_reaches_every_cache_and_index() {
+    let (redis, origin) = (Redis::start(), site());
+    origin.set("/a", price("100"));
+    let replicas = three(&redis, &origin);
+    let mut cached = "100";
+    for (replica, purge, amount) in [(1, "?url=/a", "200"), (0, "?url=/a.md", "300"), (2, "", "400")] {
+        // Seen twice, since the crawler's own finding may still end the entry once.
+        eventually("all have it cached", || {
+            let visits = origin.visits().len();
+            replicas.iter().all(|replica| replica.get("/a", &[MD]).text().contains(cached))
+                && origin.visits().len() == visits
+        });
+        origin.set("/a", price(amount));
+        assert_eq!(replicas[replica].ask_admin(&format!("POST /purge{purge}")).status, 200);
+        until_all(&replicas, "the new price shows", |replica| {
+            replica.get("/a", &[MD]).text().contains(amount)
+                && replica.listings().contains(&format!("{amount} pounds"))
+        });
+        cached = amount;
+    }
+
+    // The crawler never stores this page, so only the purge itself can end the cached Markdown.
+    origin.set("/unlisted", price("100").with("X-Robots-Tag", "noindex"));
+    for (purge, old, new) in [("?url=/unlisted", "100", "200"), ("", "200", "300")] {
+        until_all(&replicas, "it is cached", |replica| replica.get("/unlisted", &[MD]).text().contains(old));
+        origin.set("/unlisted", price(new).with("X-Robots-Tag", "noindex"));
+        assert!(replicas[2].get("/unlisted", &[MD]).text().contains(old));
+        replicas[1].ask_admin(&format!("POST /purge{purge}"));
+        until_all(&replicas, "it is purged", |replica| replica.get("/unlisted", &[MD]).text().contains(new));
+    }
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_withdrawal_that_a_follower_sees_leaves_every_replica_and_redis() {
+    let (redis, origin) = (Redis::start(), site());
+    let mut replicas = three(&redis, &origin);
+    assert!(redis.holds("text of /a") && replicas[1].listings().contains("text of /a"));
+
+    origin.set("/a", Reply::error(403));
+    assert_eq!(replicas[1].get("/a", &[BROWSER]).status, 403);
+    until_all(&replicas, "the page leaves", |replica| !replica.listings().contains("About /a"));
+    origin.set("/robots.txt", Reply::text("User-agent: *\nDisallow: /b"));
+    replicas[2].text("/robots.txt");
+    until_all(&replicas, "the barred page leaves", |replica| !replica.listings().contains("About /b"));
+
+    settle(&mut replicas);
+    assert!(!redis.holds("text of /a") && !redis.holds("text of /b") && redis.holds("text of /c"));
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn killing_the_crawler_hands_the_lease_over_with_the_schedule_and_waiting_purges() {
+    let (redis, origin) = (Redis::start(), site());
+    let mut replicas = three(&redis, &origin);
+    let folder = replicas.remove(0).kill();
+    origin.set("/a", Reply::error(410));
+    assert_eq!(replicas[0].ask_admin("POST /purge?url=/a").status, 200);
+
+    until_all(&replicas, "the page leaves", |replica| !replica.listings().contains("About /a"));
+    replicas.push(Proxy::in_folder(folder, &settings(redis.address, &origin, "")));
+    settle(&mut replicas);
+    assert!(replicas.iter().all(|replica| replica.index()["pages"] == 3));
+    assert_eq!(["/a", "/b", "/c"].map(|target| origin.times_crawled(target)), [2, 1, 1]);
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn without_redis_all_keep_serving_and_withdrawn_pages_still_leave() {
+    let (redis, origin) = (Redis::start(), site());
+    let cable = Cable::to(&redis);
+    let mut replicas: Vec<Proxy> = (0..3).map(|_| replica(cable.address, &origin)).collect();
+    settle(&mut replicas);
+    let listed = replicas[0].listings();
+
+    cable.cut();
+    until_all(&replicas, "the loss is noticed", |replica| standing(replica)["connected"] == false);
+    assert!(
+        replicas.iter().all(|replica| replica.listings() == listed && replica.get("/b", &[MD]).is_markdown())
+    );
+    origin.set("/a", Reply::error(404));
+    replicas.iter().for_each(|replica| drop(replica.get("/a", &[BROWSER])));
+    until_all(&replicas, "each drops the page by itself", |replica| {
+        role(replica) == "alone" && !replica.listings().contains("About /a")
+    });
+
+    // Redis still lists the page, and must not bring it back.
+    assert!(redis.holds("text of /a"));
+    cable.mend();
+    settle(&mut replicas);
+    assert!(!replicas[1].listings().contains("About /a") && !redis.holds("text of /a"));
+    assert!(
+        replicas
+            .iter()
+            .all(|replica| replica.log().contains("cannot use Redis") && !replica.log().contains(PASSWORD))
+    );
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn what_a_replica_learns_while_cut_off_reaches_the_rest() {
+    let (redis, origin) = (Redis::start(), site());
+    let cable = Cable::to(&redis);
+    let mut replicas = vec![replica(redis.address, &origin)];
+    settle(&mut replicas);
+    replicas.push(replica(cable.address, &origin));
+    settle(&mut replicas);
+
+    cable.cut();
+    eventually("the loss is noticed", || standing(&replicas[1])["connected"] == false);
+    origin.set("/a", Reply::error(404));
+    let answer = replicas[1].ask_admin("POST /purge?url=/a");
+    assert!(answer.status == 503 && answer.text().contains("Redis"), "{}", answer.text());
+    // No purge and no visitor tells of this one. The replica finds it when it reads the sitemap for itself.
+    origin.set("/b", Reply::error(404));
+    origin.set(
+        "/sitemap.xml",
+        Reply::new(200, "application/xml", crate::crawl::urlset(&origin.url(), &["/b"])),
+    );
+    eventually("both pages leave it", || replicas[1].index()["pages"] == 2);
+    assert_eq!(replicas[0].index()["pages"], 4);
+
+    cable.mend();
+    eventually("they leave the crawler too", || {
+        assert_eq!(replicas[1].index()["pages"], 2);
+        replicas[0].index()["pages"] == 2
+    });
+    settle(&mut replicas);
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn only_changed_text_is_copied_even_after_a_restart_or_an_emptied_redis() {
+    let (redis, origin) = (Redis::start(), site());
+    let cable = Cable::to(&redis);
+    let mut replicas = vec![replica(redis.address, &origin)];
+    settle(&mut replicas);
+    replicas.push(replica(cable.address, &origin));
+    settle(&mut replicas);
+    // Rows hold a page's first paragraph, so only a later one shows that its text was sent.
+    let change = |replicas: &[Proxy], target: &str, word: &str| {
+        origin.set(
+            target,
+            Reply::page("Changed", &format!("<p>This paragraph opens the page, as ever.</p><p>{word}</p>")),
+        );
+        replicas[0].ask_admin(&format!("POST /purge?url={target}"));
+        until_all(replicas, "the change shows", |replica| replica.listings().contains(word));
+    };
+    change(&replicas, "/a", "Alabaster");
+    assert!(cable.take_heard().contains("Alabaster"));
+
+    let folder = replicas.pop().unwrap().kill();
+    replicas.push(Proxy::in_folder(folder, &settings(cable.address, &origin, "")));
+    change(&replicas, "/b", "Basalt");
+    assert_eq!(redis.ask("FLUSHALL"), "+OK");
+    change(&replicas, "/c", "Cobalt");
+    let heard = cable.take_heard();
+    assert_eq!(["Alabaster", "Basalt", "Cobalt"].map(|word| heard.matches(word).count()), [0, 1, 1]);
+    assert!(redis.holds("Alabaster"));
+    settle(&mut replicas);
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_replica_with_stricter_settings_never_copies_what_they_forbid() {
+    let (redis, origin) = (Redis::start(), site());
+    origin
+        .set("/b", Reply::page("B", "<p>Anyone may read this.</p><p class=staff>SECRET for the staff.</p>"));
+    let old = replica(redis.address, &origin);
+    eventually("the old settings list it all", || old.index()["pages"] == 4 && redis.holds("SECRET"));
+
+    let stricter =
+        settings(redis.address, &origin, "exclude = [\"/a\"]\n[site.markdown]\nremove = [\".staff\"]");
+    let new = Proxy::in_folder(Proxy::folder(), &stricter);
+    new.wait_until_ready();
+    let listed = new.listings();
+    assert!(
+        listed.contains("Anyone may") && !listed.contains("SECRET") && !listed.contains("About /a"),
+        "{listed}"
+    );
+
+    origin.set("/c", Reply::error(404));
+    old.ask_admin("POST /purge?url=/c");
+    eventually("a purge reaches it all the same", || !new.listings().contains("About /c"));
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_full_redis_or_a_wrong_password_is_reported_and_the_index_is_built_anyway() {
+    let (redis, full, origin) = (Redis::start(), Redis::start(), site());
+    assert_eq!(full.ask("CONFIG SET maxmemory 1"), "+OK");
+    let wrong = settings(redis.address, &origin, "").replace(PASSWORD, "mistyped-secret");
+    let replicas = [Proxy::in_folder(Proxy::folder(), &wrong), replica(full.address, &origin)];
+    for replica in &replicas {
+        replica.wait_until_ready();
+        assert_eq!((role(replica), replica.index()["pages"].as_u64()), ("alone".to_owned(), Some(4)));
+        let log = replica.log();
+        assert!(log.contains("cannot use Redis") && !log.contains("mistyped-secret"), "{log}");
+    }
+}
+
+#[test]
+fn a_bad_redis_url_is_refused_without_showing_its_password() {
+    let folder = Proxy::folder();
+    let refusal = |redis_url: &str, site: &str, variable: Option<&str>| {
+        let file = format!("{redis_url}\n[[site]]\norigin = \"http://127.0.0.1:1\"\n{site}");
+        std::fs::write(folder.path().join("edge.toml"), file).unwrap();
+        let mut command = agentedge(folder.path());
+        command.args(["check", "--offline", "--config", "edge.toml"]);
+        let output = command.envs(variable.map(|url| ("AGENTEDGE_REDIS_URL", url))).output().unwrap();
+        let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(!output.status.success() && !said.contains("hunter2"), "{said}");
+        said
+    };
+    assert!(refusal("redis_url = \"http://:hunter2@cache\"", SITE, None).contains("edge.toml:1"));
+    assert!(refusal("redis_url = redis://:hunter2@cache", SITE, None).contains("edge.toml:1"));
+    assert!(refusal("redis-url = \"redis://:hunter2@cache\"", SITE, None).contains("`redis_url`"));
+    assert!(refusal("", SITE, Some("redis://:hunter2/x@cache")).contains("AGENTEDGE_REDIS_URL"));
+    assert!(refusal("redis_url = \"redis://:hunter2@cache\"", "", None).contains("public_url"));
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_reload_or_a_stop_gives_the_lease_up_and_nothing_is_crawled_again() {
+    let (redis, origin) = (Redis::start(), site());
+    let mut replicas = three(&redis, &origin);
+    assert!(replicas[0].reload() && replicas[1].reload());
+    settle(&mut replicas);
+    origin.set("/a", Reply::error(404));
+    replicas[2].ask_admin("POST /purge?url=/a");
+    until_all(&replicas, "a purge still works", |replica| !replica.listings().contains("About /a"));
+
+    replicas.truncate(1);
+    assert_eq!(redis.ask("KEYS *:lease"), "*1");
+    replicas[0].terminate();
+    assert!(replicas[0].wait().success());
+    assert_eq!(redis.ask("KEYS *:lease"), "*0");
+    assert_eq!(origin.times_crawled("/b"), 1);
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_deleted_store_is_filled_again_in_either_role() {
+    let (redis, origin) = (Redis::start(), site());
+    let mut replicas = three(&redis, &origin);
+    for replica in &replicas[..2] {
+        std::fs::remove_dir_all(replica.folder.path().join("state")).unwrap();
+    }
+    until_all(&replicas[..2], "the loss is noticed", |replica| {
+        replica.log().contains("the index has stopped")
+    });
+    until_all(&replicas, "the store is back", |replica| {
+        replica.index()["problem"].is_null() && replica.index()["pages"] == 4
+    });
+    settle(&mut replicas);
+    assert!(replicas[1].listings().contains("text of /b"));
+    assert_eq!(origin.times_crawled("/b"), 1);
+}

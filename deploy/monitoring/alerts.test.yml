@@ -19,7 +19,7 @@ tests:
       - {series: 'agentedge_index_pages{site="s",instance="a"}', values: 100x10 90x120}
       - {series: 'agentedge_crawl_requests_total{site="s",outcome="ok"}', values: 0+9x130}
       - {series: 'agentedge_crawl_requests_total{site="s",outcome="unreachable"}', values: 0+1x130}
-      - {series: 'agentedge_audit_score{site="s"}', values: 90x10 85x120}
+      - {series: 'agentedge_audit_score{site="s",view="proxy"}', values: 90x10 85x120}
       - {series: 'agentedge_fleet_role{site="s",role="alone"}', values: 0x130}
       - {series: 'agentedge_fleet_role{site="s",role="follower"}', values: 1x130}
     promql_expr_test:
@@ -42,7 +42,7 @@ tests:
       - {series: 'agentedge_index_pages{site="s",instance="a"}', values: 100x10 0x120}
       - {series: 'agentedge_crawl_requests_total{site="s",outcome="ok"}', values: 0+1x130}
       - {series: 'agentedge_crawl_requests_total{site="s",outcome="unreachable"}', values: 0+9x130}
-      - {series: 'agentedge_audit_score{site="s"}', values: 90x10 60x120}
+      - {series: 'agentedge_audit_score{site="s",view="proxy"}', values: 90x10 60x120}
       - {series: 'agentedge_fleet_role{site="s",role="alone"}', values: 1x130}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})

@@ -26,7 +26,7 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: An origin address of {{ $labels.site }} fails its health check
+          summary: The address {{ $labels.address }} of {{ $labels.site }} fails its health check
           description: Requests go to the other addresses, if any is up.
 
       - alert: AgentedgeCertificateExpiring
@@ -35,7 +35,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A certificate on {{ $labels.instance }} has less than 14 days left
-          description: Renew it, then reload.
+          description: Renew {{ $labels.certificate }}. A changed file is picked up by itself.
 
       - alert: AgentedgeReloadFailed
         expr: agentedge_config_last_reload_successful == 0
@@ -98,7 +98,7 @@ groups:
           description: The last copies are served for up to a week, so changes and withdrawals are being missed.
 
       - alert: AgentedgeAuditScoreFell
-        expr: agentedge_audit_score < max_over_time(agentedge_audit_score[1d]) - 10
+        expr: agentedge_audit_score{view="proxy"} < max_over_time(agentedge_audit_score{view="proxy"}[1d]) - 10
         for: 1h
         labels: {severity: info}
         annotations:

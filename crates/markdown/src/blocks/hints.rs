@@ -106,14 +106,14 @@ const PATTERNS: &[(Hints, &str)] = &[
     (Hints::FAQ, "*faq* *faqs* *accordion*"),
     (
         Hints::OVERLAY,
-        "*cookie* *cookies* *consent* *gdpr* *modal* *popup* *comment-respond* *comment-form* *comments-form* \
-         commentform",
+        "*cookie-banner* *cookies-banner* *cookie-notice* *cookie-bar* *cookie-law* *cookie-message* *consent* \
+         *gdpr* *modal* *popup* *comment-respond* *comment-form* *comments-form* commentform",
     ),
     (
         Hints::CHROME,
         "*sidebar *footer *nav *navbar *navigation *menu *masthead *breadcrumb *breadcrumbs navheader \
          navfooter sphinxsidebar header site-header widget widget-area *share-buttons* \
-         *social-share* sharedaddy",
+         *social-share* sharedaddy *cookie* *cookies*",
     ),
     (
         Hints::DOCS,

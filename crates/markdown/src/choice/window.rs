@@ -15,8 +15,8 @@ pub const FURNITURE: Zones = Zones::LANDMARKS.union(Zones::CHROME).union(Zones::
 pub const MENUS: Zones = FURNITURE.difference(Zones::ASIDE).difference(Zones::CHROME);
 pub const CONTROLS: Zones = Zones::BUTTON.union(Zones::CONTROL).union(Zones::SCREEN_READER);
 
-/// The log-odds above which a block is kept. About three chances in ten of being content are enough.
-const KEEP_ABOVE: f32 = -0.9;
+/// The log-odds above which a block is kept. About one chance in four of being content is enough.
+const KEEP_ABOVE: f32 = -1.0;
 /// The same for what the page itself calls a menu, footer or dialog.
 const KEEP_IN_MENUS_ABOVE: f32 = 0.0;
 /// Fewer kept words than this do not show where the content is.

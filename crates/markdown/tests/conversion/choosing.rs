@@ -209,7 +209,8 @@ fn a_name_that_is_a_topic_does_not_make_furniture() {
             format!("<div class=section id={id}><h2>Topic</h2>{}</div>", prose(1).replace("Firing", "KEPT"));
         assert_never_dropped(&section, &["## Topic", "KEPT"]);
     }
-    assert_never_dropped("<div class=cookie-example><pre>set-cookie: a</pre></div>", &["set-cookie: a"]);
+    assert_never_dropped("<div class=modal-example><pre>modal.open()</pre></div>", &["modal.open()"]);
+    assert_never_dropped("<div id=cookies><h2>Shortbread</h2><p>$3</div>", &["Shortbread", "$3"]);
     for name in ["class=sidebar", "id=cookie-settings"] {
         let remark = format!("<div {name}><p><b>Culture</b><p>Older kilns burn wood, and take a week.</div>");
         let page = format!("<main><h1>Notes</h1>{}<pre>kiln --on</pre>{remark}{}</main>", prose(4), prose(4));

@@ -25,8 +25,8 @@ fuzz_target!(|input: &[u8]| {
     let additions = additions(*flags);
     let merged = merge(file, &additions);
     let (before, after) = (Robots::parse(file), Robots::parse(&merged));
-    // With a NUL in its first bytes, the merged file may itself be taken for UTF-16.
-    if merged.iter().take(4).any(|&byte| byte == 0) {
+    // Binary junk at the start can make the merged file itself pass for UTF-16.
+    if merged.iter().take(4).any(|byte| matches!(byte, 0 | 0xfe | 0xff)) {
         return;
     }
     let shown = String::from_utf8_lossy(&merged);

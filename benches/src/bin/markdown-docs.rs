@@ -16,6 +16,9 @@ struct Arguments {
     folder: PathBuf,
     /// A CSS selector for the main element. Pages without a match are left out
     main: String,
+    /// A CSS selector for the line numbers of code, which are meant to go
+    #[arg(long)]
+    gutter: Option<String>,
     /// Read only every Nth file
     #[arg(long, default_value_t = 1)]
     every: usize,
@@ -25,10 +28,12 @@ struct Arguments {
 }
 
 /// An element's text by a tree parser, with a space wherever a browser's default style sets one.
-fn push_text(element: ElementRef, text: &mut String) {
+fn push_text(element: ElementRef, gutter: Option<&Selector>, text: &mut String) {
     const JOINED: [&str; 9] = ["span", "wbr", "abbr", "acronym", "ins", "u", "font", "small", "cite"];
     let name = element.value().name();
-    if matches!(name, "script" | "style" | "template" | "button") {
+    if matches!(name, "script" | "style" | "template" | "button")
+        || gutter.is_some_and(|gutter| gutter.matches(&element))
+    {
         return;
     }
     // Markdown's own marks part the words at the edges of links, emphasis and code, but not inside code.
@@ -42,10 +47,10 @@ fn push_text(element: ElementRef, text: &mut String) {
         match (child.value(), ElementRef::wrap(child)) {
             // The parser reads this element as a browser with scripts does, as text.
             (Node::Text(run), _) if name == "noscript" => {
-                push_text(Html::parse_fragment(run).root_element(), text)
+                push_text(Html::parse_fragment(run).root_element(), gutter, text)
             }
             (Node::Text(run), _) => text.push_str(run),
-            (_, Some(child)) => push_text(child, text),
+            (_, Some(child)) => push_text(child, gutter, text),
             _ => {}
         }
     }
@@ -54,12 +59,15 @@ fn push_text(element: ElementRef, text: &mut String) {
 
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
-    let main = Selector::parse(&arguments.main).map_err(|error| format!("{}: {error}", arguments.main))?;
+    let parse = |selector: &str| Selector::parse(selector).map_err(|error| format!("{selector}: {error}"));
+    let (main, gutter) = (parse(&arguments.main)?, arguments.gutter.as_deref().map(parse).transpose()?);
     let mut pages = Vec::new();
     for path in corpus::html_files(&arguments.folder)?.into_iter().step_by(arguments.every.max(1)) {
         let html = String::from_utf8_lossy(&fs::read(&path)?).into_owned();
         let mut text = String::new();
-        Html::parse_document(&html).select(&main).for_each(|element| push_text(element, &mut text));
+        Html::parse_document(&html)
+            .select(&main)
+            .for_each(|element| push_text(element, gutter.as_ref(), &mut text));
         if text.contains(char::is_alphanumeric) {
             let mut options = Options::default();
             options.charset = Some("utf-8".into());

@@ -10,6 +10,7 @@ mod caching;
 mod check;
 mod commands;
 mod crawl;
+mod doors;
 mod examples;
 mod faults;
 mod files;

@@ -14,9 +14,9 @@ use clap::{Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
 /// Pingora's proxy lines quote whole URLs, whose queries may hold tokens, and its pool calls a lost race an error.
-/// chromiumoxide warns of every event that a newer Chromium has added.
-const DEFAULT_LOG: &str =
-    "warn,agentedge=info,pingora=error,pingora_proxy=off,pingora_core::connectors=off,chromiumoxide=off";
+/// chromiumoxide warns of every event that a newer Chromium has added, and rmcp of every client's mistake.
+const DEFAULT_LOG: &str = "warn,agentedge=info,pingora=error,pingora_proxy=off,pingora_core::connectors=off,\
+                           chromiumoxide=off,rmcp=error";
 const COULD_NOT_RUN: u8 = 2;
 
 #[global_allocator]

@@ -72,6 +72,7 @@ impl Edge {
                 metrics: site_metrics,
                 bots: crate::bot_gate::open(&scope, &config.state_dir, &metrics.bots)?,
                 audits: Default::default(),
+                doors: agentedge_doors::Doors::new(scope.clone(), index.library.clone()),
                 scope,
                 origin,
                 index,

@@ -180,6 +180,7 @@ impl Gateway {
             Route::Twin { pages, wish } => render::twin(reply, &inquiry, pages, wish).await,
             Route::File(file) => files::file(reply, &inquiry, &file).await,
             Route::FullText(text) => files::full_text(reply, &inquiry, text).await,
+            Route::Door(service) => crate::doors::answer(reply, &inquiry, service).await,
             Route::Preflight => files::preflight(reply).await,
             Route::Robots => files::robots(reply, &inquiry).await,
             Route::OriginSitemap => files::sitemap(reply, &inquiry).await,

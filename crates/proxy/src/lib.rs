@@ -9,6 +9,7 @@ mod bot_gate;
 mod cache;
 mod compress;
 mod credentials;
+mod doors;
 mod edge;
 mod files;
 mod form;

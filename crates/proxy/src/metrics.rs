@@ -26,13 +26,15 @@ pub enum Representation {
     File,
     /// The audit's report.
     Report,
+    /// An answer of the MCP server or the A2A agent.
+    Door,
     /// An error page of ours.
     Error,
 }
 
 impl Representation {
     pub fn label(self) -> &'static str {
-        ["html", "other", "markdown", "text", "json", "file", "report", "error"][self as usize]
+        ["html", "other", "markdown", "text", "json", "file", "report", "door", "error"][self as usize]
     }
 }
 
@@ -72,6 +74,7 @@ struct Families {
     select_misses: IntCounterVec,
     origin_errors: IntCounterVec,
     crawl_requests: IntCounterVec,
+    door_requests: IntCounterVec,
     index_pages: IntGaugeVec,
     index_queued: IntGaugeVec,
     index_ready: IntGaugeVec,
@@ -135,6 +138,11 @@ impl Metrics {
             )?,
             origin_errors: counter("origin_errors_total", &["cause"], "Requests that failed at the origin.")?,
             crawl_requests: counter("crawl_requests_total", &["outcome"], "Requests made by the crawler.")?,
+            door_requests: counter(
+                "door_requests_total",
+                &["door", "call", "outcome"],
+                "Requests to the MCP server and the A2A agent.",
+            )?,
             index_pages: gauge("index_pages", "Public pages in the index.")?,
             index_queued: gauge("index_queued_pages", "Known URLs that the crawler has not yet visited.")?,
             index_ready: gauge("index_ready", "1 once the first crawl has ended.")?,
@@ -237,6 +245,10 @@ impl SiteMetrics {
 
     pub fn origin_failed(&self, error: &Error) {
         self.count(&self.families.origin_errors, error.label());
+    }
+
+    pub fn door_answered(&self, door: &'static str, call: &'static str, outcome: &'static str) {
+        self.families.door_requests.with_label_values(&[self.site.as_str(), door, call, outcome]).inc();
     }
 
     pub fn crawled(&self, outcome: &str) {

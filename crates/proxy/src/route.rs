@@ -27,6 +27,7 @@ pub enum Route {
     Preflight,
     Robots,
     OriginSitemap,
+    Door(agentedge_discovery::doors::Service),
     /// `/_agentcheck`, unless that path proves to be the origin's.
     Report,
 }
@@ -38,6 +39,9 @@ pub fn route(method: &Method, target: &str, request: &HeaderMap, site: &Site, in
     let path = target.split('?').next().unwrap_or(target);
     if path == agentedge_index::REPORT_PATH && site.audit.public && index.report_path_is_free != Some(false) {
         return Route::Report;
+    }
+    if let Some(service) = crate::doors::addressed(method, path, request, index) {
+        return Route::Door(service);
     }
     let full_text = || index.full_text.as_ref().filter(|_| path == Kind::LlmsFull.main_path());
     if *method == Method::OPTIONS

@@ -18,6 +18,7 @@ pub struct Site {
     pub client: Client,
     pub index: Index,
     pub bots: agentedge_bots::Gatekeeper,
+    pub doors: agentedge_doors::Doors,
     pub metrics: Arc<SiteMetrics>,
     pub audits: crate::agentcheck::Runs,
     /// Changes with the converter's version and the settings that shape its output.

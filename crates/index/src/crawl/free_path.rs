@@ -1,5 +1,6 @@
 //! Whether the origin leaves a path to us.
 
+use agentedge_discovery::doors::Service;
 use agentedge_discovery::robots::Robots;
 use agentedge_discovery::twin;
 use http::StatusCode;
@@ -26,7 +27,27 @@ impl Judge<'_> {
         } else {
             self.led_elsewhere(path, reached, answer).await?
         };
+        if finding == Finding::Free && self.is_for_a_door(path) && self.takes_posts(path, reached).await? {
+            return Ok(Finding::Taken);
+        }
         Ok(if finding == Finding::Free && self.is_a_twin(path).await? { Finding::Guarded } else { finding })
+    }
+
+    fn is_for_a_door(&self, path: &str) -> bool {
+        Service::ALL.into_iter().any(|service| self.visitor.scope.site.service_path(service) == Some(path))
+    }
+
+    /// Express and others answer 404 to a GET for a route that takes only POST.
+    async fn takes_posts(&self, path: &str, reached: &str) -> Result<bool, Trouble> {
+        let path = if is_respelling(path, reached) { reached } else { path };
+        let answer = Sample::of(self.visitor.ping(path).await?, SAMPLE_BYTES).await?;
+        if matches!(answer.status, StatusCode::NOT_FOUND | StatusCode::GONE) {
+            return Ok(false);
+        }
+        let sibling =
+            made_up_sibling(path.trim_end_matches('/')) + if path.ends_with('/') { "/" } else { "" };
+        let made_up = Sample::of(self.visitor.ping(&sibling).await?, SAMPLE_BYTES).await?;
+        Ok(made_up.status != answer.status || !answer.likeness(path).matches(&made_up.likeness(&sibling)))
     }
 
     async fn sample(&self, target: &str, accept: &'static str) -> Result<(Sample, String), Trouble> {
@@ -36,8 +57,9 @@ impl Judge<'_> {
 
     async fn answered(&self, path: &str, answer: &Sample) -> Result<Finding, Trouble> {
         let own_file = self.visitor.scope.site.own_file(path);
-        let html_belongs =
-            path == crate::REPORT_PATH || own_file.is_some_and(|file| file.media_type.contains("html"));
+        let html_belongs = path == crate::REPORT_PATH
+            || self.is_for_a_door(path)
+            || own_file.is_some_and(|file| file.media_type.contains("html"));
         Ok(match answer.status {
             StatusCode::NOT_FOUND | StatusCode::GONE => Finding::Free,
             StatusCode::OK if answer.is_shell && !html_belongs => Finding::Free,

@@ -85,7 +85,11 @@ impl State {
             .iter()
             .map(|file| file.path.as_str())
             .filter(|path| *path != Chore::Robots.target());
-        let paths = generated.flat_map(|kind| kind.paths().iter().copied()).chain(own);
+        let doors = crate::services::wanted_paths(&scope.site);
+        let paths = generated
+            .flat_map(|kind| kind.paths().iter().copied())
+            .chain(own)
+            .chain(doors.iter().map(String::as_str));
         let mut paths = paths.filter(allowed).map(|path| Chore::Path(path.to_owned()));
 
         paths.by_ref().take(1).for_each(|chore| self.survey.add(chore));

@@ -151,6 +151,23 @@ impl Visitor {
         }
     }
 
+    /// Posts a JSON-RPC call that changes nothing. Any status is an answer, since many servers give a POST 501.
+    pub async fn ping(&self, target: &str) -> Result<Response, Trouble> {
+        let mut headers = anonymous_headers(&self.scope, "application/json, text/event-stream");
+        headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        let call = r#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#;
+        self.wait_for_turn().await;
+        let answer =
+            self.client.send(&Request { target: target.to_owned(), headers }, Some(call.into())).await;
+        self.observer.fetched(outcome(answer.as_ref().ok()));
+        match answer.map_err(Trouble::new)? {
+            busy if matches!(busy.status.as_u16(), 429 | 502..=504) => {
+                Err(Trouble::new(format!("the origin answered {}", busy.status)))
+            }
+            answer => Ok(answer),
+        }
+    }
+
     /// Gets a file, following redirects within the site. Gives the last answer and its target.
     pub async fn follow(&self, target: &str, accept: &'static str) -> Result<(Response, String), Trouble> {
         let mut visited = vec![target.to_owned()];

@@ -1,0 +1,100 @@
+//! Carries requests to the site's MCP server and A2A agent.
+
+use std::time::Duration;
+
+use agentedge_discovery::doors::Service;
+use agentedge_doors::{Answer, Caller, MAX_REQUEST_BYTES};
+use agentedge_fetch::headers;
+use agentedge_index::Snapshot;
+use bytes::Bytes;
+use http::{HeaderMap, Method, StatusCode, header};
+use pingora::proxy::Session;
+
+use crate::compress::Payload;
+use crate::forwarding::{self, FORWARDED_HOST};
+use crate::metrics::Representation;
+use crate::relay::CONTENT_SIGNAL;
+use crate::reply::{Failure, Inquiry, Reply, Result, set};
+use crate::site::request_host;
+
+const LONGEST_UPLOAD: Duration = Duration::from_secs(10);
+const LONGEST_DISCARD: Duration = Duration::from_secs(1);
+
+/// The open door that a request is meant for. Credentials are for the origin, and so is a browser's visit.
+pub fn addressed(method: &Method, path: &str, request: &HeaderMap, index: &Snapshot) -> Option<Service> {
+    let door = index.open_doors.iter().find(|door| door.path == path)?;
+    let is_html = |range| headers::essence(range).eq_ignore_ascii_case("text/html");
+    let wants_page = method.is_safe() && headers::members(request, header::ACCEPT).any(is_html);
+    let is_for_origin = request.contains_key(header::AUTHORIZATION) || request.contains_key(header::UPGRADE);
+    (!wants_page && !is_for_origin).then_some(door.service)
+}
+
+pub async fn answer(reply: &mut Reply<'_>, inquiry: &Inquiry<'_>, service: Service) -> Result {
+    let Inquiry { site, request, .. } = inquiry;
+    let expects = headers::text(&request.headers, header::EXPECT);
+    let awaits_leave =
+        inquiry.can_stream() && expects.is_some_and(|it| it.eq_ignore_ascii_case("100-continue"));
+    let Answer { response, call, outcome } = match site.doors.answer_early(service, request, &caller(inquiry))
+    {
+        Some(answer) if awaits_leave => answer,
+        Some(answer) => {
+            discard_body(reply.session).await;
+            answer
+        }
+        None => {
+            if awaits_leave {
+                reply.session.write_continue_response().await?;
+            }
+            site.doors.answer(service, request, read_body(reply.session).await?).await
+        }
+    };
+    site.metrics.door_answered(service.kind().name(), call, outcome);
+    *reply.representation = Representation::Door;
+    let (mut head, body) = response.into_parts();
+    set(&mut head.headers, header::CACHE_CONTROL, "no-store");
+    set(&mut head.headers, header::X_CONTENT_TYPE_OPTIONS, "nosniff");
+    if let Some(signal) = &site.index.snapshot().content_signal {
+        set(&mut head.headers, CONTENT_SIGNAL, signal);
+    }
+    reply.send(head.status, head.headers, &Payload::new(body), None).await.map(drop)
+}
+
+fn caller<'a>(inquiry: &'a Inquiry) -> Caller<'a> {
+    let (request, peer, trusted) = (&inquiry.request, inquiry.hop.peer, &inquiry.edge.config.trusted_proxies);
+    let is_trusted = trusted.iter().any(|network| network.contains(&peer));
+    let forwarded = headers::members(&request.headers, FORWARDED_HOST).next().filter(|_| is_trusted);
+    Caller {
+        address: forwarding::client_address(&request.headers, peer, trusted).unwrap_or(peer),
+        host: forwarded.or(request_host(request)).unwrap_or_default(),
+    }
+}
+
+/// Keeps only enough of a body that is too long to show that it is.
+async fn read_body(session: &mut Session) -> Result<Bytes> {
+    let mut body = Vec::new();
+    let read = async {
+        while body.len() <= MAX_REQUEST_BYTES
+            && let Some(chunk) = session.read_request_body().await?
+        {
+            body.extend_from_slice(&chunk);
+        }
+        Ok::<_, Box<pingora::Error>>(())
+    };
+    let refusal = |status, cause: &str| Failure::Refusal(status, cause.to_owned());
+    tokio::time::timeout(LONGEST_UPLOAD, read)
+        .await
+        .map_err(|_| refusal(StatusCode::REQUEST_TIMEOUT, "the request did not arrive in time"))?
+        .map_err(|_| refusal(StatusCode::BAD_REQUEST, "the request's body is cut off or not valid HTTP"))?;
+    if body.len() > MAX_REQUEST_BYTES {
+        discard_body(session).await;
+    }
+    Ok(body.into())
+}
+
+/// Closing a connection with unread data resets it, and the client would never see why it was refused.
+async fn discard_body(session: &mut Session) {
+    let discard = async { while let Ok(Some(_)) = session.read_request_body().await {} };
+    if tokio::time::timeout(LONGEST_DISCARD, discard).await.is_err() {
+        session.set_keepalive(None);
+    }
+}

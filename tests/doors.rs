@@ -340,3 +340,21 @@ fn a_door_steps_aside_for_the_sites_own_and_can_be_moved_or_turned_off() {
     assert_eq!(proxy.get("/ai/tools/server-card", &[]).json()["remotes"][0]["url"], proxy.url("/ai/tools"));
     assert_eq!(proxy.get("/.well-known/agent-card.json", &[]).json(), card);
 }
+
+#[test]
+fn the_audit_finds_each_door_and_no_false_claim() {
+    let origin = shop();
+    let proxy = Proxy::ready(&origin, "");
+    let mut audit = agentedge(proxy.folder.path());
+    let output = audit.args(["audit", &proxy.url("/"), "--no-browser", "--format", "json"]).output().unwrap();
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let protocols = report["protocols"].as_array().unwrap();
+    for path in ["/.well-known/mcp/server-card.json", "/.well-known/mcp.json", "/.well-known/agent-card.json"]
+    {
+        assert!(
+            protocols.iter().any(|it| it["path"] == path && it["found"] == true),
+            "{path}: {protocols:?}"
+        );
+    }
+    assert!(protocols.iter().all(|it| it["found"] == true || it["declared"] == false), "{protocols:?}");
+}

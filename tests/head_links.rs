@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-const ON: &str = "doors = [{ kind = \"mcp\", url = \"/tools\" }]\nexclude = [\"/account\"]\n[site.html]\nhead_links = true";
+const ON: &str = "doors = [{ kind = \"mcp\", url = \"/tools\" }]\nexclude = [\"/account\"]\na2a.enabled = false\n[site.html]\nhead_links = true";
 
 #[test]
 fn tags_go_into_the_head_whatever_the_coding_or_framing() {

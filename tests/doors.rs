@@ -131,7 +131,11 @@ fn pages_are_searched_listed_and_read() {
         offset = part["metadata"]["next_offset"].take();
         parts.push(part["text"].as_str().unwrap().to_owned());
     }
-    assert!(parts.len() == 3 && parts[0].contains("The text goes on") && parts[2].ends_with("The very end."));
+    assert_eq!(
+        parts.iter().map(|part| part.contains("The text goes on")).collect::<Vec<_>>(),
+        [true, true, false]
+    );
+    assert_eq!(parts.concat().matches("Firing").count(), long_text(100_000).matches("Firing").count());
 
     assert_eq!(tool(&proxy, "list_pages", json!({ "prefix": "/pri" })).unwrap()["total"], 1);
     assert!(tool(&proxy, "search", json!({})).unwrap_err().contains("query"));

@@ -3,7 +3,8 @@
 //!     agentedge-search-bench FOLDER QUESTIONS STATE_DIR [PAGES]
 //!
 //! A line of QUESTIONS is a question, then a tab and the right pages if they are known. With PAGES, the
-//! folder is served twice and crawled to that many pages. A second run with the same STATE_DIR skips the crawl.
+//! folder is served twice and crawled to that many pages. A second run with the same STATE_DIR skips the crawl,
+//! but its times then include the crawler's start-up work.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -14,6 +15,7 @@ use agentedge_config::{Site, SiteUrls};
 use agentedge_fetch::{Fetch, Request, Response};
 use agentedge_index::{Index, Observer, Scope};
 use bytes::Bytes;
+use cpu_time::ProcessTime;
 use http::{HeaderValue, StatusCode, header};
 
 const COPIES: [&str; 2] = ["/first/", "/second/"];
@@ -116,23 +118,26 @@ async fn report_ranks(index: &Index, questions: &[(&str, &str)]) -> Result {
     Ok(())
 }
 
+/// CPU time is given too, since other work on the machine stretches the clock's.
 async fn report_times(index: &Index, questions: &[(&str, &str)]) -> Result {
-    let mut times = Vec::new();
+    let (mut clock, mut cpu) = (Vec::new(), Vec::new());
     for (question, _) in questions.repeat(ROUNDS) {
-        let started = Instant::now();
+        let started = (Instant::now(), ProcessTime::now());
         index.library.search(question, HITS).await?;
-        times.push(started.elapsed());
+        clock.push(started.0.elapsed());
+        cpu.push(started.1.elapsed());
     }
-    times.sort();
-    let at = |percent: usize| {
-        times.get((times.len() * percent).div_ceil(100).saturating_sub(1)).ok_or("no questions")
-    };
-    println!(
-        "{} searches: median {:.1?}, 95th percentile {:.1?}, slowest {:.1?}",
-        times.len(),
-        at(50)?,
-        at(95)?,
-        at(100)?
-    );
+    for (name, mut times) in [("clock", clock), ("CPU", cpu)] {
+        times.sort();
+        let at = |percent: usize| {
+            times.get((times.len() * percent).div_ceil(100).saturating_sub(1)).ok_or("no questions")
+        };
+        println!(
+            "{name} time: median {:.1?}, 95th percentile {:.1?}, slowest {:.1?}",
+            at(50)?,
+            at(95)?,
+            at(100)?
+        );
+    }
     Ok(())
 }

@@ -117,6 +117,11 @@ pub fn plain(markdown: &str) -> String {
             Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link) => {}
             // Two cells must not read as one number.
             Event::End(TagEnd::TableCell) => text.push_str(" | "),
+            // Nor may a price seem to belong to the next row.
+            Event::End(TagEnd::TableRow | TagEnd::TableHead) => {
+                text.truncate(text.trim_end_matches([' ', '|']).len());
+                text.push_str("; ");
+            }
             Event::End(_) | Event::SoftBreak | Event::HardBreak | Event::InlineHtml(_) => text.push(' '),
             Event::Start(pulldown_cmark::Tag::Item) => text.push(' '),
             _ => {}
@@ -144,6 +149,6 @@ mod tests {
         let prose: String =
             lines("See [a](https://x.example/b) and c[0].").flat_map(|line| line.prose()).collect();
         assert_eq!(prose, "See [a) and c[0].");
-        assert_eq!(plain("**A** [b](/c)\\_d\n\n| 1 | 2 |\n|---|---|\n"), "A b_d 1 | 2 |");
+        assert_eq!(plain("**A** [b](/c)\\_d\n\n| 1 | 2 |\n|---|---|\n| 3 | 4 |"), "A b_d 1 | 2; 3 | 4;");
     }
 }

@@ -149,19 +149,25 @@ fn a_websocket_carries_bytes_both_ways() {
         }),
     );
     let proxy = Proxy::start(&origin, "");
-    let mut connection = connect(proxy.address);
-    send(
-        &mut connection,
-        "GET /socket",
-        &[("Upgrade", "websocket"), ("Connection", "Upgrade"), ("User-Agent", "GPTBot")],
-        b"",
-    );
-    let response = read_response(&mut connection, false);
-    assert_eq!((response.status, response.header("upgrade").as_str()), (101, "websocket"));
-    connection.get_mut().write_all(&[1, 2, 3, 4]).unwrap();
-    let mut frame = [0; 4];
-    connection.read_exact(&mut frame).unwrap();
-    assert_eq!(frame, [4, 3, 2, 1]);
+    // An answer that comes at once loses a race in Pingora now and then, unless that is prevented.
+    for _ in 0..200 {
+        let mut connection = connect(proxy.address);
+        send(
+            &mut connection,
+            "GET /socket",
+            &[("Upgrade", "websocket"), ("Connection", "Upgrade"), ("User-Agent", "GPTBot")],
+            b"",
+        );
+        let response = read_response(&mut connection, false);
+        assert_eq!((response.status, response.header("upgrade").as_str()), (101, "websocket"));
+        connection.get_mut().write_all(&[1, 2, 3, 4]).unwrap();
+        let mut frame = [0; 4];
+        connection.read_exact(&mut frame).unwrap();
+        assert_eq!(frame, [4, 3, 2, 1]);
+    }
+    for _ in 0..3 {
+        assert_eq!(proxy.get("/none", &[("Upgrade", "websocket"), ("Connection", "Upgrade")]).status, 404);
+    }
 }
 
 #[test]

@@ -108,8 +108,11 @@ impl Fetch for Client {
             );
             if let Err(error) = exchanged.await.map_err(|_| Error::Timeout)? {
                 failure = error.as_ref().into();
-                // The origin may close a pooled connection just as we take it.
-                if reused && body.is_none() && failure == Error::Cut {
+                // The origin may close a pooled connection just as we take it, or a new one as it goes down.
+                if body.is_none()
+                    && failure == Error::Cut
+                    && (reused || self.origin.connect_failed(&peer, attempt))
+                {
                     continue;
                 }
                 break;

@@ -5,16 +5,15 @@ use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
 use agentedge_config::AccessLog;
-use agentedge_fetch::headers;
+use agentedge_fetch::{Error as FetchError, headers};
 use async_trait::async_trait;
 use bytes::Bytes;
 use http::{StatusCode, Version, header};
 use pingora::http::{RequestHeader, ResponseHeader};
 use pingora::modules::http::HttpModules;
-use pingora::protocols::ALPN;
 use pingora::proxy::{FailToProxy, ProxyHttp, ProxyWarnLogContext, Session};
 use pingora::upstreams::peer::HttpPeer;
-use pingora::{Error, ErrorType, Result};
+use pingora::{Error, ErrorSource, ErrorType, Result};
 
 use crate::cache::Key;
 use crate::edge::Edge;
@@ -269,9 +268,8 @@ impl ProxyHttp for Gateway {
         if may_fall_silent(session.req_header()) {
             peer.options.read_timeout = Some(site.scope.site.timeouts.stream_idle);
         }
-        if session.is_upgrade_req() {
-            // A WebSocket needs a connection of its own.
-            peer.options.alpn = ALPN::H1;
+        if session.is_upgrade_req() && relay::is_long_lived(&session.req_header().headers) {
+            relay::websocket::prepare(&mut peer);
         }
         Ok(Box::new(peer))
     }
@@ -291,6 +289,32 @@ impl ProxyHttp for Gateway {
                 .as_ref()
                 .is_some_and(|site| site.origin.connect_failed(peer, context.connect_attempts)),
         );
+        error
+    }
+
+    fn error_while_proxy(
+        &self,
+        peer: &HttpPeer,
+        session: &mut Session,
+        mut error: Box<Error>,
+        context: &mut Context,
+        was_reused: bool,
+    ) -> Box<Error> {
+        let method = &session.req_header().method;
+        if !method.is_idempotent() || session.retry_buffer_truncated() || session.response_written().is_some()
+        {
+            error.set_retry(false);
+        } else if was_reused || !method.is_safe() || *error.esource() != ErrorSource::Upstream {
+            error.retry.decide_reuse(was_reused);
+        } else {
+            // A server that is going down may still accept a connection, and then drop it.
+            context.connect_attempts += 1;
+            let has_another = |site: &Arc<Site>| site.origin.connect_failed(peer, context.connect_attempts);
+            error.set_retry(
+                FetchError::from(&*error) == FetchError::Cut
+                    && context.site.as_ref().is_some_and(has_another),
+            );
+        }
         error
     }
 

@@ -4,6 +4,7 @@ mod body_edit;
 mod head_links;
 mod links;
 mod location;
+pub mod websocket;
 
 use agentedge_discovery::twin::may_be_page;
 use agentedge_fetch::headers;

@@ -6,7 +6,7 @@ use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -162,6 +162,16 @@ fn until_all(replicas: &[Proxy], what: &str, holds: impl Fn(&Proxy) -> bool) {
     eventually(what, || replicas.iter().all(&holds));
 }
 
+/// The answer of the MCP tool.
+fn search(replica: &Proxy, query: &str) -> String {
+    let params = json!({"name": "search", "arguments": {"query": query}});
+    let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}).to_string();
+    let answer =
+        exchange(replica.address, "POST /mcp", &[("Content-Type", "application/json")], call.as_bytes());
+    assert_eq!(answer.status, 200, "{}", answer.text());
+    answer.text()
+}
+
 fn site() -> Origin {
     let origin = Origin::start();
     origin.link_pages(&["/b", "/a", "/c"]);
@@ -241,6 +251,7 @@ fn a_withdrawal_that_a_follower_sees_leaves_every_replica_and_redis() {
     let (redis, origin) = (Redis::start(), site());
     let mut replicas = three(&redis, &origin);
     assert!(redis.holds("text of /a") && replicas[1].listings().contains("text of /a"));
+    assert!(search(&replicas[2], "text in full").contains("About /a"));
 
     origin.set("/a", Reply::error(403));
     assert_eq!(replicas[1].get("/a", &[BROWSER]).status, 403);
@@ -251,6 +262,12 @@ fn a_withdrawal_that_a_follower_sees_leaves_every_replica_and_redis() {
 
     settle(&mut replicas);
     assert!(!redis.holds("text of /a") && !redis.holds("text of /b") && redis.holds("text of /c"));
+    let found = search(&replicas[2], "text in full");
+    assert!(
+        found.contains("About /c") && !found.contains("About /a") && !found.contains("About /b"),
+        "{found}"
+    );
+    assert_eq!(found, search(&replicas[0], "text in full"));
 }
 
 #[test]
@@ -357,12 +374,17 @@ fn only_changed_text_is_copied_even_after_a_restart_or_an_emptied_redis() {
     let folder = replicas.pop().unwrap().kill();
     replicas.push(Proxy::in_folder(folder, &settings(cable.address, &origin, "")));
     change(&replicas, "/b", "Basalt");
-    assert_eq!(redis.ask("FLUSHALL"), "+OK");
+    assert_eq!(redis.ask("EVAL \"return redis.call('DEL', redis.call('KEYS', '*:index')[1])\" 0"), ":1");
     change(&replicas, "/c", "Cobalt");
     let heard = cable.take_heard();
     assert_eq!(["Alabaster", "Basalt", "Cobalt"].map(|word| heard.matches(word).count()), [0, 1, 1]);
-    assert!(redis.holds("Alabaster"));
+    assert!(redis.holds("Alabaster") && search(&replicas[1], "cobalt").contains("Changed"));
+
+    // The lease goes too, so either replica may come out as the crawler.
+    assert_eq!(redis.ask("FLUSHALL"), "+OK");
+    eventually("Redis is filled again", || redis.holds("Alabaster"));
     settle(&mut replicas);
+    assert_eq!(replicas[1].index()["pages"], 4);
 }
 
 #[test]

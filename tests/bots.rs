@@ -123,7 +123,7 @@ fn the_origins_rules_for_a_bot_cover_our_urls_for_the_same_text() {
 
     let file = proxy.text("/robots.txt");
     let robots = agentedge_discovery::robots::Robots::parse(file.as_bytes());
-    for target in ["/hid.md", "/hid/index.md", "/llms-full.txt"] {
+    for target in ["/hid.md", "/hid/index.md", "/llms-full.txt", "/mcp", "/a2a"] {
         assert!(!robots.allows("GPTBot", target) && robots.allows("ClaudeBot", target), "{target} in {file}");
     }
     assert!(robots.allows("GPTBot", "/open.md"), "{file}");

@@ -1,0 +1,98 @@
+//! The requests that are answered here rather than relayed.
+
+use std::sync::Arc;
+
+use agentedge_fetch::headers;
+use http::header;
+use pingora::Result;
+use pingora::http::{RequestHeader, ResponseHeader};
+use pingora::proxy::Session;
+
+use super::incoming::{peer, target};
+use super::{Context, Entrance, Gateway};
+use crate::cache::Key;
+use crate::edge::Edge;
+use crate::forwarding::Hop;
+use crate::reply::{Failure, Inquiry, Reply};
+use crate::route::Route;
+use crate::site::Site;
+use crate::{agentcheck, bot_gate, files, forwarding, render};
+
+const ACME_CHALLENGES: &str = "/.well-known/acme-challenge/";
+
+impl Gateway {
+    pub(super) fn hop(&self, session: &Session, edge: &Edge) -> Hop {
+        match self.entrance {
+            Entrance::Audit => Hop { peer: agentedge_index::OUTSIDE_ADDRESS.into(), scheme: None },
+            Entrance::Tls => Hop { peer: peer(session), scheme: Some("https") },
+            Entrance::Plain => Hop { peer: peer(session), scheme: edge.config.tls.as_ref().map(|_| "http") },
+        }
+    }
+
+    /// Where a request to the plain listener is sent instead, if the operator wants that.
+    pub(super) fn secure_url(&self, request: &RequestHeader, edge: &Edge, site: &Site) -> Option<String> {
+        edge.config.tls.as_ref().filter(|tls| tls.redirect_http && self.entrance == Entrance::Plain)?;
+        let (target, urls) = (target(request).unwrap_or("/"), &site.scope.urls);
+        // Whoever says so, a request that came by HTTPS already would be sent round for ever.
+        let came_secure = headers::text(&request.headers, forwarding::FORWARDED_PROTO) == Some("https");
+        (urls.public().scheme() == "https" && !came_secure && !target.starts_with(ACME_CHALLENGES))
+            .then(|| urls.url(target).into())
+    }
+
+    /// False if the request was refused, and so has its answer.
+    pub(super) async fn admit_bot(
+        &self,
+        session: &mut Session,
+        context: &mut Context,
+        site: &Site,
+        claim: agentedge_bots::Claim,
+    ) -> Result<bool> {
+        let request = session.req_header();
+        let (target, trusted) = (target(request).unwrap_or("*"), &context.edge.config.trusted_proxies);
+        let sender = match self.entrance {
+            Entrance::Audit => bot_gate::Sender::Audit,
+            _ => {
+                bot_gate::Sender::Client(forwarding::client_address(&request.headers, peer(session), trusted))
+            }
+        };
+        let visitor =
+            context.bot.insert(Box::new(bot_gate::judge(site, request, target, claim, sender).await));
+        bot_gate::admit(&mut Reply { session, representation: &mut context.representation }, visitor).await
+    }
+
+    pub(super) async fn answer(
+        &self,
+        reply: &mut Reply<'_>,
+        edge: &Edge,
+        site: &Arc<Site>,
+        route: Route,
+    ) -> crate::reply::Result {
+        let (request, hop) = (reply.session.req_header(), self.hop(reply.session, edge));
+        let inquiry = Inquiry::new(edge, site, request, target(request).unwrap_or("/"), hop);
+        match route {
+            Route::Report if self.entrance == Entrance::Audit => Err(Failure::Relay),
+            Route::Report => agentcheck::public(reply, &self.running, site, hop.peer).await,
+            Route::Excluded | Route::Relay => Err(Failure::Relay),
+            Route::Render(wish) => render::negotiated(reply, &inquiry, wish).await,
+            Route::Twin { pages, wish } => render::twin(reply, &inquiry, pages, wish).await,
+            Route::File(file) => files::file(reply, &inquiry, &file).await,
+            Route::FullText(text) => files::full_text(reply, &inquiry, text).await,
+            Route::Door(service) => crate::doors::answer(reply, &inquiry, service).await,
+            Route::Preflight => files::preflight(reply).await,
+            Route::Robots => files::robots(reply, &inquiry).await,
+            Route::OriginSitemap => files::sitemap(reply, &inquiry).await,
+        }
+    }
+
+    /// RFC 9111: a successful write ends what is cached for its URL, and for the URLs that its answer names.
+    pub(super) fn invalidate_after_write(edge: &Edge, site: &Site, target: &str, response: &ResponseHeader) {
+        edge.cache.remove(&Key::new(site.number, target));
+        for name in [header::LOCATION, header::CONTENT_LOCATION] {
+            let url = headers::text(&response.headers, name)
+                .and_then(|named| site.scope.urls.resolve(target, named));
+            if let Some(named) = url.as_ref().and_then(|url| site.scope.urls.target_of(url)) {
+                edge.cache.remove(&Key::new(site.number, named));
+            }
+        }
+    }
+}

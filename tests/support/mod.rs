@@ -4,6 +4,7 @@ mod client;
 mod dns;
 mod origin;
 mod proxy;
+pub mod redis;
 mod secure;
 
 use std::io::Read;

@@ -56,4 +56,4 @@ pub use selector::{Selector, SelectorError};
 pub use tokens::estimate_tokens;
 
 /// Changes whenever the same page and options may give different output. Suitable for an ETag.
-pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "-5");
+pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "-6");

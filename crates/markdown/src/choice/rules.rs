@@ -42,6 +42,7 @@ pub fn judge(blocks: &[Block], page: &PageSoFar, model: &Model) -> Vec<Verdict> 
     window.keep_structures();
     window.keep_answers();
     window.keep_prices();
+    window.keep_sentences_beside_prose();
     window.keep_between();
     window.keep_whole_lists();
     window.keep_headings();
@@ -212,6 +213,31 @@ impl Window<'_> {
             self.words.over(group) <= MAX_CARD_WORDS && group.len() as f32 <= MAX_CARD_WORDS
         };
         groups.take_while(is_small).last().unwrap_or(index.saturating_sub(1).max(self.area.start)..index)
+    }
+
+    /// A short sentence such as "Not valid in Alaska." is part of the text whose paragraphs it stands among.
+    fn keep_sentences_beside_prose(&mut self) {
+        let is_sentence = |window: &Self, index: usize| {
+            let measures = &window.measures[index];
+            matches!(window.blocks[index].kind, Kind::Paragraph)
+                && measures.ends_sentence
+                && measures.linked < 0.5
+                && !window.is_in(index, FURNITURE | CONTROLS | Zones::FORM | Zones::HIDDEN)
+        };
+        let are_alike = |window: &Self, later: usize| {
+            let (before, after) = (&window.blocks[later - 1].place, &window.blocks[later].place);
+            before.depth == after.depth && after.shared_depth + 1 >= after.depth && before.cues == after.cues
+        };
+        let seams = self.area.start + 1..self.area.end;
+        for later in seams.clone().chain(seams.rev()) {
+            let pair = [later - 1, later];
+            if self.kept[later - 1] != self.kept[later]
+                && are_alike(self, later)
+                && pair.iter().all(|index| is_sentence(self, *index))
+            {
+                self.kept[later - 1..=later].fill(true);
+            }
+        }
     }
 
     /// Keeps the lists, figures and embeds that have kept blocks on both sides.

@@ -224,3 +224,12 @@ fn a_list_is_never_cut_short() {
     let items: String = (1..=6).map(item).collect();
     assert_keeps(&site(&format!("<main><h1>Posts</h1><ul>{items}</ul></main>")), &["Date 1", "Date 6"]);
 }
+
+#[test]
+fn a_short_sentence_among_kept_paragraphs_stays() {
+    assert_never_dropped("<p>Not valid in Alaska.</p>", &["Not valid in Alaska."]);
+    assert_keeps(
+        &format!("<main><h1>Notes</h1>{}<p>The very end.</p></main>", prose(700)),
+        &["The very end."],
+    );
+}

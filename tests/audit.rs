@@ -299,3 +299,12 @@ fn the_owners_run_uses_chromium_and_the_report_passes_its_own_checks() {
     let report = report_of(&proxy.url(REPORT), &["--crawl", "1"]);
     assert_eq!(browser_statuses(&report), ["pass"; 5], "{report:#}");
 }
+
+#[test]
+fn the_fix_files_leave_out_what_the_owner_removes() {
+    let origin = Origin::start();
+    origin.set("/", Reply::page("Kiln", "<p>Open to all.</p><p class=members>SECRET rates.</p>"));
+    let proxy = Proxy::ready(&origin, &format!("markdown.remove = [\".members\"]\n{NO_BROWSER}"));
+    let files = proxy.text("/_agentcheck?format=zip");
+    assert!(files.contains("Open to all.") && !files.contains("SECRET"));
+}

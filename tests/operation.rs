@@ -116,6 +116,9 @@ fn traffic_fails_over_to_the_next_address_and_comes_back() {
     eventually("the check fails", || !is_first_up());
     assert_eq!(proxy.text("/who"), "second");
     assert_eq!(second.last_visit().header("host"), first.address.to_string());
+    second.set("/crash", Reply::raw(|_| Ok(())));
+    assert_eq!(proxy.get("/crash", &[]).status, 502);
+    assert!(proxy.text("/who") == "second" && proxy.reload() && proxy.text("/who") == "second");
     first.set("/up", Reply::text("ok"));
     eventually("the check passes", is_first_up);
     assert_eq!(proxy.text("/who"), "first");

@@ -62,10 +62,17 @@ fn an_http2_client_is_relayed_and_rendered_and_can_tell_a_cut() {
 
 #[test]
 fn plain_requests_can_be_sent_to_https_except_for_acme() {
-    let (proxy, ..) = start(&Origin::start(), "redirect_http = true");
+    let (mut proxy, ..) = start(&Origin::start(), "redirect_http = true");
     let moved = proxy.get("/a?b", &[("Host", "other.example")]);
     assert_eq!((moved.status, moved.header("location").as_str()), (308, "https://kiln.example/a?b"));
     assert_eq!(proxy.get("/.well-known/acme-challenge/x", &[]).status, 404);
+
+    proxy.edit_settings("threads = 2", "threads = 2\naccess_log = \"json\"");
+    proxy.edit_settings("public_url", "exclude = [\"/reset/**\"]\npublic_url");
+    assert!(proxy.reload() && proxy.get("/reset/SECRET", &[]).status == 308);
+    proxy.terminate();
+    assert!(proxy.wait().success() && !proxy.log().contains("ERROR"), "{}", proxy.log());
+    assert_eq!(proxy.access_log()[0]["path"], "[excluded]");
 }
 
 #[test]
@@ -96,4 +103,28 @@ fn an_origin_is_reached_by_http2_under_its_own_authority() {
     for ca in ["ca_file = \"wrong.pem\"", ""] {
         assert!(start("https", secure.1, ca).text("/").contains("certificate is not trusted"), "{ca}");
     }
+}
+
+#[test]
+fn sigterm_waits_for_a_slow_http2_reader() {
+    let (origin, length) = (Origin::start(), 300_000);
+    origin.set("/file", Reply::text(vec![b'a'; length]));
+    let (mut proxy, address, [kiln, _]) = start(&origin, "");
+    tokio::runtime::Runtime::new().unwrap().block_on(async {
+        let (mut client, connection) =
+            h2::client::handshake(kiln.connect(address, "kiln.example").await.unwrap()).await.unwrap();
+        tokio::spawn(connection);
+        let request = http::Request::get(format!("{HOME}file")).body(()).unwrap();
+        let mut body = client.send_request(request, true).unwrap().0.await.unwrap().into_body();
+        proxy.terminate();
+        let mut received = 0;
+        while let Some(data) = body.data().await {
+            tokio::time::sleep(std::time::Duration::from_millis(60)).await;
+            let bytes = data.unwrap().len();
+            let _ = body.flow_control().release_capacity(bytes);
+            received += bytes;
+        }
+        assert_eq!(received, length);
+    });
+    assert!(proxy.wait().success());
 }

@@ -53,7 +53,11 @@ pub async fn audit_with_origin(
             report.notes.push(format!("The origin alone could not be audited: {}.", text::line(&reason, 300)))
         }
     }
-    Ok(Audit { report: redactor.report(&report)?, fixes: Fixes::of(&evidence).rehosted(urls) })
+    let mut choice = agentedge_markdown::Options::default();
+    (choice.content, choice.select, choice.remove) =
+        (site.markdown.content, site.markdown.select.clone(), site.markdown.remove.clone());
+    choice.internal_origins = urls.internal().to_vec();
+    Ok(Audit { report: redactor.report(&report)?, fixes: Fixes::of(&evidence, &choice).rehosted(urls) })
 }
 
 fn set_beside(report: &mut Report, alone: Report) {

@@ -38,9 +38,11 @@ impl Fixes {
         text.starts_with("# Fixes for http")
     }
 
-    pub(crate) fn of(evidence: &Evidence) -> Self {
+    /// `choice` holds the converter's options, apart from those that each page brings.
+    pub(crate) fn of(evidence: &Evidence, choice: &Options) -> Self {
         let report = Report::of(evidence);
-        let converted: Vec<Converted> = evidence.pages.iter().filter_map(convert).collect();
+        let converted: Vec<Converted> =
+            evidence.pages.iter().filter_map(|page| convert(page, choice.clone())).collect();
         let mut files = vec![
             ("README.md".to_owned(), readme(evidence, &report)),
             ("agent-prompt.md".to_owned(), prompt(&report)),
@@ -82,8 +84,7 @@ impl Fixes {
     }
 }
 
-fn convert(page: &PageEvidence) -> Option<Converted<'_>> {
-    let mut options = Options::default();
+fn convert(page: &PageEvidence, mut options: Options) -> Option<Converted<'_>> {
     options.url = Some(page.url().clone());
     options.charset = agentedge_fetch::headers::charset(&page.html.headers).map(str::to_owned);
     let (markdown, facts) = agentedge_markdown::convert(&page.html.body, options).ok()?;
@@ -224,7 +225,7 @@ fn settings(evidence: &Evidence, first: Option<&Converted>) -> String {
     let quoted = |text: &str| toml::Value::from(text).to_string();
     let root = quoted(&evidence.site.base.origin().ascii_serialization());
     let mut text = format!(
-        "# Try it with: agentedge serve --config agentedge.toml\nlisten = \"127.0.0.1:8080\"\n\n[[site]]\n\
+        "# For a new set-up: agentedge serve --config agentedge.toml\n# If agentedge runs already, keep your own file, with its exclude and remove.\nlisten = \"127.0.0.1:8080\"\n\n[[site]]\n\
          # To go live, make this the server's own address, and set public_url.\norigin = {root}\n# public_url = {root}\n"
     );
     if let Some(name) = first.and_then(|page| page.facts.site_name.as_deref()) {
@@ -312,7 +313,7 @@ mod tests {
 
     #[test]
     fn the_files_hold_the_public_pages_and_add_no_consent() {
-        let fixes = Fixes::of(&pottery().evidence());
+        let fixes = Fixes::of(&pottery().evidence(), &Options::default());
         assert!(file(&fixes, "llms.txt").contains("(https://a.example/docs/glaze.md)"));
         assert!(
             file(&fixes, "llms-full.txt").contains("Celadon is green.")
@@ -332,7 +333,7 @@ mod tests {
 
     #[test]
     fn a_site_that_publishes_them_passes_their_checks() {
-        let fixes = Fixes::of(&pottery().evidence());
+        let fixes = Fixes::of(&pottery().evidence(), &Options::default());
         let page = format!("{}<p>Pots</p>", file(&fixes, "head-tags.html"));
         let mended = fixes.files.iter().fold(Site::with_html(&page), |site, (name, text)| {
             site.file(&format!("/{name}"), fixture::text(text))

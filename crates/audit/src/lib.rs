@@ -72,5 +72,5 @@ pub struct Audit {
 /// Audits a site. It fails, with the reason, only if not one page can be read.
 pub async fn audit(transport: Arc<dyn Transport>, options: &Options) -> Result<Audit, String> {
     let evidence = gather::gather(transport, options, gather::Depth::Full).await?;
-    Ok(Audit { report: Report::of(&evidence), fixes: Fixes::of(&evidence) })
+    Ok(Audit { report: Report::of(&evidence), fixes: Fixes::of(&evidence, &Default::default()) })
 }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use agentedge_config::{Exclude, SiteUrls};
-use regex::{Captures, Regex};
+use regex::Regex;
 use serde_json::Value;
 use url::Position;
 
@@ -21,6 +21,8 @@ static PATH: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Redactor<'a> {
     exclude: &'a Exclude,
     internal: Option<Regex>,
+    /// The origin's hosts, which a page may name without their port.
+    bare_hosts: Vec<String>,
 }
 
 impl<'a> Redactor<'a> {
@@ -36,21 +38,32 @@ impl<'a> Redactor<'a> {
             .any(|url| url.port().is_none() && url.domain().is_some_and(|name| !name.contains('.')));
         let pattern =
             format!(r"(?i)({})(?:{})\b", if is_word { "//|%2F" } else { r"%2F|\b" }, authorities.join("|"));
-        Self { exclude, internal: Regex::new(&pattern).ok().filter(|_| !authorities.is_empty()) }
+        let hosts = urls.internal().iter().filter(|url| url.host() != urls.public().host());
+        let bare_hosts = hosts.filter_map(|url| Some(url.host_str()?.to_owned())).collect();
+        Self { exclude, bare_hosts, internal: Regex::new(&pattern).ok().filter(|_| !authorities.is_empty()) }
     }
 
     pub fn text(&self, text: &str) -> String {
-        let text = self
-            .internal
-            .as_ref()
-            .map_or(text.into(), |internal| internal.replace_all(text, format!("${{1}}{HIDDEN_HOST}")));
-        let hide = |found: &Captures| {
-            let path = found[2].trim_end_matches(['.', ':', ';', '…']);
+        // PHP escapes each slash in JSON-LD.
+        let mut text = text.replace("\\/", "/");
+        if let Some(internal) = &self.internal {
+            text = internal.replace_all(&text, format!("${{1}}{HIDDEN_HOST}")).into_owned();
+        }
+        for host in &self.bare_hosts {
+            text = text.replace(&format!("//{host}/"), &format!("//{HIDDEN_HOST}/"));
+        }
+        let (mut shown, mut done) = (String::new(), 0);
+        for found in PATH.captures_iter(&text).filter_map(|found| found.get(2)) {
+            let path = found.as_str().trim_end_matches(['.', ':', ';', '…']);
             let pages = agentedge_discovery::twin::candidates(path);
-            let is_hidden = self.exclude.matches(path) || pages.iter().any(|page| self.exclude.matches(page));
-            if is_hidden { format!("{}{HIDDEN_PATH}", &found[1]) } else { found[0].to_owned() }
-        };
-        PATH.replace_all(&text, hide).into_owned()
+            if found.start() >= done
+                && (self.exclude.matches(path) || pages.iter().any(|page| self.exclude.matches(page)))
+            {
+                shown.extend([&text[done..found.start()], HIDDEN_PATH]);
+                done = found.start() + url_length(&text[found.start()..]);
+            }
+        }
+        shown + &text[done..]
     }
 
     /// Goes through every string of the report, so that no new field can be forgotten.
@@ -67,6 +80,16 @@ impl<'a> Redactor<'a> {
         }
         serde_json::from_value(json).map_err(|cause| cause.to_string())
     }
+}
+
+/// How far the URL at the start of `text` reaches. A parenthesis that it did not open ends it.
+fn url_length(text: &str) -> usize {
+    let mut depth = 0;
+    let ends = |c: char| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        depth < 0 || c.is_whitespace() || "\"<>”".contains(c)
+    };
+    text.find(ends).unwrap_or(text.len())
 }
 
 #[cfg(test)]
@@ -89,6 +112,10 @@ mod tests {
             (
                 "<a href=\"/staff/x\"> /login?next=%2Fstaff%2Fx",
                 "<a href=\"/[excluded]\"> /login?next=/[excluded]",
+            ),
+            (
+                r#""https:\/\/a.example\/staff\/x" [a](/staff/a=b,c(d)) http://10.0.0.7/c"#,
+                r#""https://a.example/[excluded]" [a](/[excluded]) http://origin.internal/c"#,
             ),
             ("text/html at /staffing", "text/html at /staffing"),
         ] {

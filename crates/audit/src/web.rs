@@ -77,8 +77,11 @@ impl Fetched {
 
     /// By its label or by its first bytes.
     pub fn is_html(&self) -> bool {
-        let start = String::from_utf8_lossy(&self.body[..self.body.len().min(256)]).to_ascii_lowercase();
-        let start = start.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+        let start = String::from_utf8_lossy(&self.body[..self.body.len().min(2048)]).to_ascii_lowercase();
+        let mut start = start.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+        while let Some((_, rest)) = start.strip_prefix("<!--").and_then(|comment| comment.split_once("-->")) {
+            start = rest.trim_start();
+        }
         headers::is_html(&self.headers) || start.starts_with("<!doctype html") || start.starts_with("<html")
     }
 

@@ -86,10 +86,13 @@ impl Client {
 #[async_trait]
 impl Fetch for Client {
     async fn send(&self, request: &Request, body: Option<Bytes>) -> Result<Response, Error> {
-        let mut failure = Error::Connect;
+        let (mut failure, mut second_try) = (Error::Connect, None);
         for attempt in 1..=MAX_ATTEMPTS {
             let head = self.request_header(request, body.as_ref()).map_err(|_| Error::BadRequest)?;
-            let peer = self.origin.peer().await?;
+            let peer = match second_try.take() {
+                Some(peer) => peer,
+                None => self.origin.peer().await?,
+            };
             let (mut session, reused) = match self.connector.get_http_session(&peer).await {
                 Ok(connection) => connection,
                 Err(error) => {
@@ -109,11 +112,11 @@ impl Fetch for Client {
             if let Err(error) = exchanged.await.map_err(|_| Error::Timeout)? {
                 failure = error.as_ref().into();
                 // The origin may close a pooled connection just as we take it, or a new one as it goes down.
-                if body.is_none()
-                    && failure == Error::Cut
-                    && (reused || self.origin.connect_failed(&peer, attempt))
-                {
-                    continue;
+                if body.is_none() && failure == Error::Cut {
+                    second_try = self.origin.other_than(&peer).filter(|_| !reused && attempt == 1);
+                    if reused || second_try.is_some() {
+                        continue;
+                    }
                 }
                 break;
             }

@@ -31,10 +31,16 @@ pub struct Timeouts {
 struct Server {
     name: String,
     resolver: Arc<Resolver>,
-    is_up: AtomicBool,
+    passes_checks: AtomicBool,
+    /// No connection has failed since its last good check.
+    is_reachable: AtomicBool,
 }
 
 impl Server {
+    fn is_up(&self) -> bool {
+        self.passes_checks.load(Relaxed) && self.is_reachable.load(Relaxed)
+    }
+
     fn of(url: &Url) -> Arc<Self> {
         Self::at(url.host_str().unwrap_or_default(), url)
     }
@@ -44,7 +50,8 @@ impl Server {
         Arc::new(Self {
             name: format!("{host}:{port}"),
             resolver: Resolver::new(host, port),
-            is_up: true.into(),
+            passes_checks: true.into(),
+            is_reachable: true.into(),
         })
     }
 }
@@ -129,18 +136,39 @@ impl Origin {
     }
 
     pub fn is_up(&self) -> bool {
-        self.servers.iter().any(|server| server.is_up.load(Relaxed))
+        self.servers.iter().any(|server| server.is_up())
     }
 
     /// Records the verdict of a health check.
     pub fn set_up(&self, is_up: bool) {
-        self.servers.iter().for_each(|server| server.is_up.store(is_up, Relaxed));
+        for server in &self.servers {
+            server.passes_checks.store(is_up, Relaxed);
+            server.is_reachable.store(is_up, Relaxed);
+        }
+    }
+
+    /// Takes over what is known of the servers that `earlier` has too.
+    pub fn inherit_health(&self, earlier: &Self) {
+        for old in &earlier.servers {
+            let same = self.servers.iter().filter(|server| server.name == old.name);
+            same.for_each(|server| server.passes_checks.store(old.is_up(), Relaxed));
+        }
+    }
+
+    /// Another server that is up, for one request that `peer` dropped. The request itself may have been the cause.
+    pub fn other_than(&self, peer: &HttpPeer) -> Option<HttpPeer> {
+        let dropped = peer._address.as_inet()?;
+        let mut others =
+            self.servers.iter().filter(|server| server.is_up()).map(|server| server.resolver.addresses());
+        others
+            .find(|addresses| !addresses.is_empty() && !addresses.contains(dropped))
+            .map(|addresses| self.peer_at(addresses[0]))
     }
 
     /// The first server that is up. If none is, each gets its turn, since a check may be wrong.
     pub async fn peer(&self) -> Result<HttpPeer, Error> {
         for _ in &self.servers {
-            let up = self.servers.iter().find(|server| server.is_up.load(Relaxed));
+            let up = self.servers.iter().find(|server| server.is_up());
             let server =
                 up.unwrap_or_else(|| &self.servers[self.failures.load(Relaxed) % self.servers.len()]);
             match server.resolver.address().await {
@@ -173,7 +201,7 @@ impl Origin {
 
     fn pass_over(&self, server: &Server) {
         if self.servers.len() > 1 {
-            server.is_up.store(false, Relaxed);
+            server.is_reachable.store(false, Relaxed);
             self.failures.fetch_add(1, Relaxed);
         }
     }

@@ -1,6 +1,8 @@
 //! From an origin's answer to Markdown. Render, the crawler and `convert` all read pages here.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::pin;
+use std::task::{Context, Poll, Waker};
 
 use agentedge_fetch::{Coding, Decoded, headers};
 use agentedge_markdown::{Converter, Options, Page};
@@ -17,6 +19,7 @@ use crate::spelling::without_session_links;
 
 /// How much of a page's start and end is searched for its outer tags.
 const EDGE_BYTES: usize = 4096;
+const MAX_BATCH_BYTES: u64 = 128 * 1024;
 
 pub const DOUBT_NOTICE: &str =
     "\n> This page may be incomplete: the server closed the connection before the page's closing tags.\n";
@@ -84,6 +87,7 @@ pub struct Reading {
     pub body: Decoded,
     converter: Option<Box<Converter>>,
     threads: Option<Handle>,
+    batch_bytes: usize,
     /// The converter, while it is on one of `threads`.
     away: Option<JoinHandle<(String, Result<Progress, Error>)>>,
     edges: Option<Edges>,
@@ -105,6 +109,7 @@ impl Reading {
             body,
             converter: Some(Box::new(Converter::new(options))),
             threads: None,
+            batch_bytes: 0,
             away: None,
             edges,
             html_bytes: 0,
@@ -120,9 +125,10 @@ impl Reading {
         self.html_bytes
     }
 
-    /// Has the converting done on another runtime, so that it delays nothing on the caller's.
-    pub fn on_threads(self, threads: Handle) -> Self {
-        Self { threads: Some(threads), ..self }
+    /// Has the converting done on another runtime, so that it delays nothing on the caller's. A step reads no
+    /// further ahead once it has `window` bytes.
+    pub fn on_threads(self, threads: Handle, window: u64) -> Self {
+        Self { threads: Some(threads), batch_bytes: window.min(MAX_BATCH_BYTES) as usize, ..self }
     }
 
     /// Converts the next piece into `out`, and gives the page's facts after the last. Safe to cancel.
@@ -161,16 +167,24 @@ impl Reading {
             // A page that is already in the socket's buffer would otherwise keep the thread to its end.
             tokio::task::yield_now().await;
         }
-        let piece = self.body.piece().await?;
-        if let Some(piece) = &piece {
+        let mut pieces = vec![self.body.piece().await?];
+        // A trip to another thread costs about as much as 10 KB of HTML, so it takes along what has already arrived.
+        let mut task = Context::from_waker(Waker::noop());
+        while pieces.last().is_some_and(Option::is_some)
+            && pieces.iter().flatten().map(Bytes::len).sum::<usize>() < self.batch_bytes
+            && let Poll::Ready(piece) = pin!(self.body.piece()).poll(&mut task)
+        {
+            pieces.push(piece?);
+        }
+        for piece in pieces.iter().flatten() {
             self.html_bytes += piece.len() as u64;
             self.edges.iter_mut().for_each(|edges| edges.note(piece));
         }
         let converter = self.converter.take().ok_or(Error::Panic)?;
-        let Some(threads) = &self.threads else { return feed(converter, piece, out).map(Some) };
+        let Some(threads) = &self.threads else { return feed(converter, pieces, out).map(Some) };
         self.away = Some(threads.spawn(async move {
             let mut markdown = String::new();
-            let progress = feed(converter, piece, &mut markdown);
+            let progress = feed(converter, pieces, &mut markdown);
             (markdown, progress)
         }));
         Ok(None)
@@ -190,11 +204,20 @@ enum Progress {
     Ended(Box<Page>),
 }
 
-/// No piece means that the page has ended.
-fn feed(mut converter: Box<Converter>, piece: Option<Bytes>, out: &mut String) -> Result<Progress, Error> {
-    contained(|| match piece {
-        Some(piece) => converter.push(&piece, out).map(|()| Progress::Going(converter)),
-        None => converter.finish(out).map(|page| Progress::Ended(Box::new(page))),
+/// A `None` among the pieces is the page's end.
+fn feed(
+    mut converter: Box<Converter>,
+    pieces: Vec<Option<Bytes>>,
+    out: &mut String,
+) -> Result<Progress, Error> {
+    contained(|| {
+        for piece in pieces {
+            match piece {
+                Some(piece) => converter.push(&piece, out)?,
+                None => return converter.finish(out).map(|page| Progress::Ended(Box::new(page))),
+            }
+        }
+        Ok(Progress::Going(converter))
     })
 }
 

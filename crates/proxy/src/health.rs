@@ -26,7 +26,7 @@ pub fn start(edge: &Edge) -> JoinSet<()> {
         request.headers.insert(header::USER_AGENT, HeaderValue::from_static(USER_AGENT));
         for server in site.origin.each_server() {
             let gauge = gauges.with_label_values(&[&site.metrics.site, server.server_name()]);
-            gauge.set(1);
+            gauge.set(server.is_up().into());
             checks.spawn(watch(Arc::new(server), request.clone(), interval, gauge));
         }
     }
@@ -34,7 +34,8 @@ pub fn start(edge: &Edge) -> JoinSet<()> {
 }
 
 async fn watch(server: Arc<Origin>, request: Request, interval: Duration, gauge: IntGauge) {
-    let (client, mut failures) = (Client::new(server.clone()), 0);
+    // A server that has never passed gets no second chance.
+    let (client, mut failures) = (Client::new(server.clone()), FAILURES_TO_FALL - 1);
     loop {
         let fault = check(&client, &request).await.err();
         failures = if fault.is_some() { failures + 1 } else { 0 };

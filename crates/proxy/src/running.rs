@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use arc_swap::{ArcSwap, ArcSwapOption};
 
@@ -20,6 +20,7 @@ pub struct Running {
     /// Why the settings in force are not those of the file.
     pub settings_problem: ArcSwapOption<String>,
     pub draining: AtomicBool,
+    pub http2_connections: Arc<AtomicUsize>,
 }
 
 impl Running {

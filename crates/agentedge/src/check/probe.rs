@@ -22,7 +22,7 @@ const MAX_REDIRECTS: usize = 6;
 const SITEMAP_GUESSES: [&str; 3] = ["/sitemap.xml", "/sitemap_index.xml", "/wp-sitemap.xml"];
 /// A page with scripts and fewer words than this shows its content only in a browser.
 const FEWEST_WORDS: usize = 4;
-/// The same, for a page that asks its reader to turn JavaScript on.
+/// The same, for a page that asks its reader to wait, or to turn JavaScript on.
 const FEWEST_WORDS_WITH_PLEA: usize = 30;
 
 struct Answer {
@@ -185,7 +185,7 @@ impl Probe<'_> {
         let words =
             content.split_whitespace().count().max(content.chars().filter(|c| !c.is_ascii()).count() / 2);
         let has_script = page.body.windows(7).any(|tag| tag.eq_ignore_ascii_case(b"<script"));
-        let has_plea = content.to_lowercase().contains("javascript");
+        let has_plea = ["javascript", "loading"].iter().any(|word| content.to_lowercase().contains(word));
         if has_script
             && words < if has_plea { FEWEST_WORDS_WITH_PLEA } else { FEWEST_WORDS }
             && facts.links.len() < 3

@@ -30,12 +30,17 @@ pub const CHECK: Check = Check {
 
 fn run(Subject { page, .. }: &Subject) -> Outcome {
     let advertised = page.advertised.as_ref().and_then(as_text);
-    if let Some(twin) = advertised.filter(|twin| twin.links("canonical").next().is_some()) {
+    let own: Vec<_> = super::canonical_urls(page).into_iter().flatten().chain([page.url().clone()]).collect();
+    // The query and the host vary between a page's names.
+    let is_own = |url: url::Url| own.iter().any(|own| own.path() == url.path());
+    let links_back =
+        |twin: &&Fetched| twin.links("canonical").any(|(href, _)| twin.url.join(href).is_ok_and(is_own));
+    if let Some(twin) = advertised.filter(links_back) {
         Outcome::pass(format!("The page advertises {}, which links back to it.", twin.url))
     } else if page.negotiated.as_ref().is_ok_and(Fetched::is_markdown) {
         Outcome::pass("The page is served as Markdown on request.")
     } else if let Some(twin) = advertised {
-        Outcome::warn(format!("{} is served with no canonical Link header.", twin.url))
+        Outcome::warn(format!("{} has no canonical Link header that names the page.", twin.url))
     } else if let Some(twin) = page.suffixed.as_ref().and_then(as_text) {
         Outcome::warn(format!("There is Markdown at {}, but the page does not advertise it.", twin.url))
     } else {
@@ -62,6 +67,11 @@ mod tests {
         );
         assert_eq!(Site::new().negotiating("/", markdown("# A")).grade(&CHECK), Pass);
         assert_eq!(linked().file("/m", markdown("# A")).grade(&CHECK), Warn);
+        assert_eq!(
+            linked().file("/m", markdown("# A").header("link", "</other>; rel=canonical")).grade(&CHECK),
+            Warn
+        );
+        assert_eq!(Site::new().negotiating("/", markdown("<!-- built -->\n<html><p>A")).grade(&CHECK), Fail);
         assert_eq!(Site::new().file("/index.md", text("# A")).grade(&CHECK), Warn);
         assert_eq!(linked().file("/m", html("<p>Shell")).grade(&CHECK), Fail);
         assert_eq!(Site::new().grade(&CHECK), Fail);

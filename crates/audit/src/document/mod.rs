@@ -208,7 +208,7 @@ fn names_language(pre: ElementRef) -> bool {
     // A table of line numbers puts six elements between the code and the wrapper that names it.
     wrappers(pre)
         .take(8)
-        .take_while(|element| element.value().name() != "body")
+        .take_while(|element| !matches!(element.value().name(), "body" | "main" | "article" | "section"))
         .chain(pre.child_elements())
         .any(names)
 }

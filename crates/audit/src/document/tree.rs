@@ -1,5 +1,7 @@
 //! A tree bounded in size and depth, and ways to walk it that do not recurse.
 
+use std::time::{Duration, Instant};
+
 use ego_tree::iter::Edge;
 use html5ever::tendril::TendrilSink;
 use scraper::{ElementRef, Html, HtmlTreeSink, Node};
@@ -8,11 +10,17 @@ const MAX_DEPTH: usize = 400;
 const MAX_NODES: usize = 1_500_000;
 /// The parser's cost grows with the depth, so the limits are checked after each small piece.
 const PIECE_BYTES: usize = 2048;
+/// Some markup, such as a tag with very many attributes, takes quadratic time.
+const LONGEST_PARSE: Duration = Duration::from_secs(20);
 
 pub fn parse(mut source: &str) -> Result<Html, String> {
     let too_deep = || format!("its elements nest more than {MAX_DEPTH} deep");
     let mut parser = html5ever::parse_document(HtmlTreeSink::new(Html::new_document()), Default::default());
+    let began = Instant::now();
     while !source.is_empty() {
+        if began.elapsed() > LONGEST_PARSE {
+            return Err(format!("its HTML takes more than {} seconds to parse", LONGEST_PARSE.as_secs()));
+        }
         let (piece, rest) = source.split_at(source.ceil_char_boundary(PIECE_BYTES));
         parser.process(piece.into());
         source = rest;

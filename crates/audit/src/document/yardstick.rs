@@ -71,7 +71,7 @@ impl Yardstick {
             parts.iter().filter_map(|id| ElementRef::wrap(html.tree.get(*id)?)).collect();
         let source: String = parts.iter().map(ElementRef::html).collect();
         Some(Self {
-            markdown: htmd::convert(&with_fenced_code(&source)).ok()?,
+            markdown: htmd::convert(with_fenced_code(&source).as_str()).ok()?,
             questions: questions(&html, &parts),
             is_marked,
         })
@@ -156,6 +156,10 @@ fn questions(html: &Html, parts: &[ElementRef]) -> Vec<Question> {
         let answer = match label.value().name() {
             "summary" => {
                 text_without(label.parent().and_then(ElementRef::wrap)?, |inner| inner.id() == label.id())
+            }
+            "h2" | "h3" | "h4" | "dt" if text_of(label).trim_end().ends_with(['?', '？']) => {
+                let after = label.next_siblings().find_map(ElementRef::wrap);
+                text_of(after.filter(|after| matches!(after.value().name(), "p" | "dd"))?)
             }
             _ if label.attr("aria-haspopup").is_some_and(|kind| kind != "false") => return None,
             _ if label.attr("role") == Some("tab")

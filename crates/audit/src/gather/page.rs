@@ -13,6 +13,7 @@ use crate::evidence::{Mechanism, PageEvidence, as_text};
 use crate::web::{ANY, Fetched, Got, HTML, MARKDOWN, Web};
 
 pub const MAX_PAGE_BYTES: usize = 10 << 20;
+const LONGEST_READING: std::time::Duration = std::time::Duration::from_secs(60);
 const MAX_REFRESHES: usize = 3;
 /// htmd recurses once for each level of a tree.
 const READER_STACK_BYTES: usize = 32 << 20;
@@ -89,7 +90,10 @@ async fn read_apart(html: Fetched, options: &Options) -> Result<Document, String
         .stack_size(READER_STACK_BYTES)
         .spawn(read)
         .map_err(|cause| cause.to_string())?;
-    receiver.await.unwrap_or_else(|_| Err("its HTML could not be parsed".to_owned()))
+    let read = tokio::time::timeout(LONGEST_READING, receiver)
+        .await
+        .map_err(|_| "its HTML takes too long to read")?;
+    read.unwrap_or_else(|_| Err("its HTML could not be parsed".to_owned()))
 }
 
 /// Tries the usual twin, then the other spelling that sites use.

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::outline::Outline;
+use super::prices;
 use crate::document::{Question, Yardstick};
 use crate::report::ParityFinding;
 use crate::text::{self, Corpus, quote};
@@ -21,13 +22,10 @@ const SHORT_ANSWER_BYTES: usize = 24;
 #[expect(clippy::unwrap_used, reason = "the pattern is fixed, and tests use it")]
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
-        r"<[A-Z][A-Za-z.]*(?:\s*/?>|\s)|\{\{? ?[a-zA-Z_][a-zA-Z_.]* ?\}\}?|\bundefined\b|\[object Object\]",
+        r"<[A-Z][A-Za-z0-9.]*(?:\s*/?>|\s)|\{\{? ?[a-zA-Z_][a-zA-Z_.]* ?\}\}?|\bundefined\b|\[object Object\]",
     )
     .unwrap()
 });
-#[expect(clippy::unwrap_used, reason = "the pattern is fixed, and tests use it")]
-static PRICE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"[$€£¥][0-9]+(?:[.,][0-9]+)*|[0-9]+(?:[.,][0-9]+)*[€£]").unwrap());
 
 pub fn finding(kind: &str, tier: Option<u8>, message: &str) -> ParityFinding {
     ParityFinding { kind: kind.to_owned(), tier, message: text::line(message, 400) }
@@ -59,13 +57,13 @@ pub fn leaks(markdown: &Outline, page_text: &str) -> Vec<ParityFinding> {
 pub fn losses(markdown: &Outline, yardstick: &Yardstick, page_url: &str) -> Vec<ParityFinding> {
     let (expected, corpus) =
         (Outline::of(&yardstick.markdown, page_url), Corpus::new(&markdown.blocks.join(" ")));
-    let labels: Vec<String> = markdown
-        .headings
-        .iter()
-        .map(|(heading, _)| heading)
-        .chain([&markdown.front_matter])
-        .map(|label| text::squash(label))
-        .collect();
+    let wanted: HashSet<String> =
+        expected.headings.iter().map(|(heading, _)| text::squash(heading)).collect();
+    // One heading cannot stand for another that the page has too.
+    let labels = markdown.headings.iter().map(|(heading, _)| text::squash(heading));
+    let labels: Vec<String> = labels.filter(|label| !wanted.contains(label)).collect();
+    let title = expected.headings.first().map(|(heading, _)| text::squash(heading));
+    let title = title.filter(|title| text::squash(&markdown.front_matter).contains(title));
     let blocks: HashSet<String> = markdown.blocks.iter().map(|block| text::squash(block)).collect();
     let is_lost = |heading: &str| {
         let squashed = text::squash(heading);
@@ -75,6 +73,7 @@ pub fn losses(markdown: &Outline, yardstick: &Yardstick, page_url: &str) -> Vec<
         };
         !(squashed.is_empty()
             || blocks.contains(&squashed)
+            || title.as_ref() == Some(&squashed)
             || labels.iter().any(is_alike)
             || (squashed.len() > 40 && corpus.share_of(heading) > PRESENT))
     };
@@ -90,6 +89,14 @@ pub fn losses(markdown: &Outline, yardstick: &Yardstick, page_url: &str) -> Vec<
         yardstick.questions.iter().filter_map(|pair| lost_answer(pair, &corpus)),
     ));
 
+    if yardstick.is_marked {
+        let lost = prices::absent(expected.blocks.iter(), &markdown.blocks.join(" ")).into_iter();
+        found.extend(findings(
+            "missing-price",
+            Some(3),
+            lost.map(|price| format!("The price {price} is missing.")),
+        ));
+    }
     if yardstick.is_marked && expected.links >= MIN_LINKS && markdown.links * 2 < expected.links {
         let message =
             format!("The main content has {} links, and the Markdown {}.", expected.links, markdown.links);
@@ -99,10 +106,10 @@ pub fn losses(markdown: &Outline, yardstick: &Yardstick, page_url: &str) -> Vec<
     let (lost, kept): (Vec<&String>, Vec<&String>) =
         passages.partition(|block| corpus.share_of(block) < PRESENT);
     let size = |blocks: &[&String]| blocks.iter().map(|block| block.len()).sum::<usize>();
-    if let Some(longest) = lost
-        .iter()
-        .max_by_key(|block| block.len())
-        .filter(|_| yardstick.is_marked && size(&lost) > size(&kept).max(200))
+    // With no main element the yardstick holds menus and footers too, which Markdown may leave out.
+    let leeway = if yardstick.is_marked { 1 } else { 4 };
+    if let Some(longest) =
+        lost.iter().max_by_key(|block| block.len()).filter(|_| size(&lost) > leeway * size(&kept).max(200))
     {
         found.push(finding(
             "missing-text",
@@ -149,10 +156,7 @@ pub fn stale(markdown: &Outline, page_text: &str) -> Vec<ParityFinding> {
     let passages = blocks()
         .filter(|block| text::words(block).nth(7).is_some() && corpus.share_of(block) < PRESENT / 2.0);
 
-    let shown: String = page_text.split_whitespace().collect();
-    let prices: BTreeSet<&str> =
-        blocks().flat_map(|block| PRICE.find_iter(block)).map(|price| price.as_str()).take(1000).collect();
-    let prices = prices.into_iter().filter(|price| !shown.contains(price));
+    let prices = prices::absent(blocks(), page_text).into_iter();
     let prices =
         prices.map(|price| format!("The Markdown gives the price {price}, which the page does not."));
     findings(

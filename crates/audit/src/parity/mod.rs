@@ -2,6 +2,7 @@
 
 mod differences;
 mod outline;
+mod prices;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -187,10 +188,30 @@ mod tests {
     }
 
     #[test]
+    fn wrong_prices_and_quiet_losses_never_match() {
+        let prose = "<p>The kiln must cool for a whole day before anyone may open its door.</p>".repeat(20);
+        for (page, served, named) in [
+            ("<main><p>Now $199</p></main>", "Now $19", "gives the price $19,"),
+            ("<main><p>Now 59&nbsp;€</p></main>", "Now 29 €", "The price 59€ is missing"),
+            ("<main><h1>A</h1><table><tr><td>Mug<td>$9</table></main>", "# A", "The price $9 is missing"),
+            ("<main><h3>Do you ship?</h3><p>Only to Wales.</p></main>", "### Do you ship?", "The answer to"),
+            (
+                "<main><h1>Prices and refunds</h1><h2>Refunds</h2></main>",
+                "# Prices and refunds",
+                "“Refunds” is missing",
+            ),
+            (&format!("<h1>Firing</h1>{prose}"), "# Firing", "missing-text"),
+            ("<main><h1>A</h1></main>", "# A\n\n<H2Section />", "<H2Section />"),
+        ] {
+            assert!(compare(page, served).1.contains(named), "{page}: {:?}", compare(page, served));
+        }
+    }
+
+    #[test]
     fn stale_content_is_a_finding_without_a_tier() {
         let (tier, findings) = compare(
             FAQ,
-            &(FAITHFUL.replace("€12", "€9") + "\nOur winter sale runs until the very end of January.\n"),
+            &format!("{FAITHFUL}\nCups cost €9.\n\nOur winter sale runs until the very end of January.\n"),
         );
         assert!(
             tier == 0 && findings.contains("the price €9") && findings.contains("winter sale"),

@@ -7,6 +7,7 @@ use agentedge_config::AccessLog;
 use agentedge_fetch::headers;
 use http::header;
 use pingora::proxy::Session;
+use pingora::upstreams::peer::HttpPeer;
 use pingora::{Error, ErrorType, Result};
 
 use super::incoming::{peer, target};
@@ -25,6 +26,8 @@ pub struct Context {
     pub is_excluded: bool,
     pub representation: Representation,
     pub connect_attempts: usize,
+    /// The server to ask after one that dropped the request.
+    pub second_try: Option<Box<HttpPeer>>,
     pub head_links: Option<Box<HeadLinks>>,
     pub bot: Option<Box<agentedge_bots::Visitor>>,
     /// Why the request ended early, when Pingora's error does not say.
@@ -47,6 +50,7 @@ impl Context {
             is_excluded: false,
             representation: Representation::Other,
             connect_attempts: 0,
+            second_try: None,
             head_links: None,
             bot: None,
             failure: None,

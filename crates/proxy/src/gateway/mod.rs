@@ -27,7 +27,7 @@ use crate::relay::{self, HeadLinks};
 use crate::reply::{Failure, Reply};
 use crate::route::{Route, route};
 use crate::running::Running;
-use crate::site::{self, Site, request_host};
+use crate::site::{self, request_host};
 use crate::{forwarding, refusal};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,10 +67,6 @@ impl ProxyHttp for Gateway {
             session.set_keepalive(None);
         }
         let request = session.req_header();
-        if let Some(location) = self.secure_url(request, &context.edge, &site) {
-            let mut reply = Reply { session, representation: &mut context.representation };
-            return Box::pin(reply.redirect(&location)).await.map(|()| true);
-        }
         if !site.knows_public_url(request) {
             warn_of_missing_public_url(request);
         }
@@ -78,6 +74,10 @@ impl ProxyHttp for Gateway {
             route(&request.method, target, &request.headers, &site.scope.site, &site.index.snapshot())
         });
         context.is_excluded = matches!(route, Route::Excluded);
+        if let Some(location) = self.secure_url(request, &context.edge, &site) {
+            let mut reply = Reply { session, representation: &mut context.representation };
+            return Box::pin(reply.redirect(&location)).await.map(|()| true);
+        }
         if let Some(claim) = site.bots.claim(&request.headers)
             && !Box::pin(self.admit_bot(session, context, &site, claim)).await?
         {
@@ -97,14 +97,17 @@ impl ProxyHttp for Gateway {
 
     async fn upstream_peer(&self, session: &mut Session, context: &mut Context) -> Result<Box<HttpPeer>> {
         let site = context.site()?.clone();
-        let mut peer = site.origin.peer().await.map_err(|error| context.fail(error.into()))?;
+        let mut peer = match context.second_try.take() {
+            Some(peer) => peer,
+            None => Box::new(site.origin.peer().await.map_err(|error| context.fail(error.into()))?),
+        };
         if may_fall_silent(session.req_header()) {
             peer.options.read_timeout = Some(site.scope.site.timeouts.stream_idle);
         }
         if session.is_upgrade_req() && relay::is_long_lived(&session.req_header().headers) {
             relay::websocket::prepare(&mut peer);
         }
-        Ok(Box::new(peer))
+        Ok(peer)
     }
 
     fn fail_to_connect(
@@ -141,12 +144,12 @@ impl ProxyHttp for Gateway {
             error.retry.decide_reuse(was_reused);
         } else {
             // A server that is going down may still accept a connection, and then drop it.
+            let site = context.site.as_ref().filter(|_| context.connect_attempts == 0);
+            let was_cut = FetchError::from(&*error) == FetchError::Cut;
+            context.second_try =
+                site.filter(|_| was_cut).and_then(|site| site.origin.other_than(peer)).map(Box::new);
             context.connect_attempts += 1;
-            let has_another = |site: &Arc<Site>| site.origin.connect_failed(peer, context.connect_attempts);
-            error.set_retry(
-                FetchError::from(&*error) == FetchError::Cut
-                    && context.site.as_ref().is_some_and(has_another),
-            );
+            error.set_retry(context.second_try.is_some());
         }
         error
     }

@@ -19,6 +19,11 @@ pub fn relative(path: &str) -> String {
 }
 
 pub fn href(site: &Site, target: &str, absolute: bool) -> String {
+    // Most targets read the same after parsing, which every relayed page would pay for twice.
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'/' | b'-' | b'_' | b'.');
+    if absolute && target.starts_with('/') && target.bytes().all(is_plain) && !target.contains("/.") {
+        return [site.scope.urls.root(), target].concat();
+    }
     let url = site.scope.urls.url(target);
     if absolute { url.into() } else { relative(agentedge_config::target(&url)) }
 }

@@ -185,8 +185,10 @@ pub async fn convert(
     let mut options = scope.options(&order.request.target);
     options.llms_txt = order.points_to_llms_txt.then(|| scope.urls.url(Kind::LlmsTxt.main_path()).into());
     let head = Head::new(response.status, response.headers.clone(), delay);
-    let reading = Reading::new(Decoded::rewindable(response, scope.page_size), options)
-        .on_threads(inquiry.edge.converters.clone());
+    let reading = Reading::new(Decoded::rewindable(response, scope.page_size), options).on_threads(
+        inquiry.edge.converters.clone(),
+        scope.site.markdown.hold_markdown.min(scope.site.markdown.hold_html),
+    );
     let mut conversion =
         Box::new(Conversion { head, reading, markdown: String::new(), ticket, _permit: permit });
     match conversion.hold(inquiry).await {

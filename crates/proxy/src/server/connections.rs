@@ -1,12 +1,12 @@
 //! Time limits that Pingora lacks on client connections.
 
 use std::cell::Cell;
-use std::collections::HashSet;
+
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use parking_lot::Mutex;
+
 use pingora::apps::{HttpServerApp, HttpServerOptions, ReusedHttpStream, ServerApp};
 use pingora::prelude::timeout;
 use pingora::protocols::http::ServerSession;
@@ -15,6 +15,7 @@ use pingora::proxy::HttpProxy;
 use pingora::server::ShutdownWatch;
 use pingora::server::configuration::ServerConf;
 
+use super::http2::Http2Stream;
 use crate::gateway::{Gateway, KEEPALIVE_SECONDS};
 use crate::running::Running;
 
@@ -35,8 +36,6 @@ struct Requests {
     proxy: Arc<HttpProxy<Gateway>>,
     running: Arc<Running>,
     options: HttpServerOptions,
-    /// The HTTP/2 connections that have not yet made a request, by the address of their digest.
-    silent: Mutex<HashSet<usize>>,
 }
 
 // `http_cleanup` is left out on purpose: it would close idle connections under requests that are on their way.
@@ -48,9 +47,6 @@ impl HttpServerApp for Requests {
         stop: &ShutdownWatch,
     ) -> Option<ReusedHttpStream> {
         if session.is_http2() {
-            if let Some(digest) = session.digest().and_then(|digest| digest.socket_digest.as_ref()) {
-                self.silent.lock().remove(&Arc::as_ptr(digest).addr());
-            }
             return self.proxy.process_new_http(session, stop).await;
         }
         let is_reused = session.get_keepalive() == Some(KEEPALIVE_SECONDS);
@@ -81,27 +77,18 @@ impl Connections {
         options.h2_idle_timeout = Some(KEEPALIVE);
         let running = gateway.running.clone();
         let proxy = Arc::new(pingora::proxy::http_proxy(&Arc::new(conf), gateway));
-        Self(Arc::new(Requests { proxy, running, options, silent: Mutex::default() }))
+        Self(Arc::new(Requests { proxy, running, options }))
     }
 }
 
 #[async_trait]
 impl ServerApp for Connections {
-    /// Pingora waits without end for the opening of an HTTP/2 connection.
-    async fn process_new(self: &Arc<Self>, stream: Stream, stop: &ShutdownWatch) -> Option<Stream> {
-        let digest =
-            stream.get_socket_digest().filter(|_| matches!(stream.selected_alpn_proto(), Some(ALPN::H2)));
-        let mut work = self.0.process_new(stream, stop);
-        let Some(digest) = digest else { return work.await };
-        let key = Arc::as_ptr(&digest).addr();
-        self.0.silent.lock().insert(key);
-        let limit = self.0.running.edge.load().config.limits.client_timeout;
-        let ended = timeout(limit, &mut work).await;
-        let was_silent = self.0.silent.lock().remove(&key);
-        match ended {
-            Ok(reused) => reused,
-            Err(_) if was_silent => None,
-            Err(_) => work.await,
+    async fn process_new(self: &Arc<Self>, mut stream: Stream, stop: &ShutdownWatch) -> Option<Stream> {
+        if matches!(stream.selected_alpn_proto(), Some(ALPN::H2)) {
+            let running = &self.0.running;
+            let patience = running.edge.load().config.limits.client_timeout;
+            stream = Box::new(Http2Stream::new(stream, running.http2_connections.clone(), patience));
         }
+        self.0.process_new(stream, stop).await
     }
 }

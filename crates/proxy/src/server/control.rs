@@ -148,6 +148,10 @@ impl Control {
         let converters = self.running.edge.load().converters.clone();
         let opening = tokio::task::spawn_blocking(move || Edge::open(config, listener, metrics, converters));
         let (edge, crawlers) = opening.await.map_err(io::Error::other)??;
+        for old in &self.running.edge.load().sites {
+            let same = edge.sites.iter().filter(|site| site.metrics.site == old.metrics.site);
+            same.for_each(|site| site.origin.inherit_health(&old.origin));
+        }
         let edge = Arc::new(edge);
         self.background = Some(Background::start(edge.clone(), crawlers)?);
         // A long request keeps the old settings alive, and should not keep their Markdown too.
@@ -209,7 +213,7 @@ async fn drain(running: &Running, quiet: Duration) {
     let (longest, mut last_busy) = (running.edge.load().config.limits.drain_time, began);
     while last_busy.elapsed() < quiet {
         tokio::time::sleep(DRAIN_CHECK).await;
-        if in_flight.get() == 0 {
+        if in_flight.get() == 0 && running.http2_connections.load(Ordering::Relaxed) == 0 {
             continue;
         }
         last_busy = Instant::now();

@@ -3,6 +3,7 @@
 mod background;
 pub(crate) mod connections;
 mod control;
+mod http2;
 mod listener;
 mod tls;
 mod upgrade;
@@ -120,6 +121,7 @@ impl Server {
             audit_address: audit.address,
             settings_problem: Default::default(),
             draining: false.into(),
+            http2_connections: Arc::default(),
         });
         let control = Control {
             running,
@@ -167,7 +169,8 @@ impl Server {
         let until_exit = watch::Sender::new(false);
         workers.spawn(audit.serve(gateway(Entrance::Audit), None, until_exit.subscribe())?);
         runtime.spawn(sockets.admin.serve(Admin(running.clone()), None, sockets.stop_admin.subscribe())?);
-        let _stop_admin = sockets.stop_admin.clone();
+        // These listeners end with the process, and Pingora would log a dropped sender as an error.
+        std::mem::forget((until_exit, sockets.stop_admin.clone(), control.stop_accepting.clone()));
 
         let outcome = runtime.block_on(async {
             control.background = Some(Background::start(control.running.edge.load_full(), crawlers)?);

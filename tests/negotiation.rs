@@ -155,7 +155,8 @@ fn head_has_the_headers_of_get_and_range_is_ignored() {
         assert!(
             get.status == 200
                 && head.is_markdown()
-                && head.header("content-length") == get.body.len().to_string()
+                && head.header("content-length") == get.body.len().to_string(),
+            "{head:?} {get:?}"
         );
         assert_eq!(without_date(head), without_date(get));
     }
@@ -319,4 +320,18 @@ fn the_owners_selectors_apply_and_a_select_that_misses_is_counted() {
     assert!(text.contains("Inside.") && !text.contains("Outside.") && !text.contains("Buy now."), "{text}");
     assert!(proxy.text("/glaze.md").contains("Celadon costs €9."));
     assert_eq!(proxy.metric("select_misses_total", ""), 1.0);
+}
+
+#[test]
+fn a_request_that_arrives_while_another_is_rendered_stays_whole() {
+    let (origin, proxy) = pottery();
+    origin.on("/slow", |_| {
+        std::thread::sleep(std::time::Duration::from_millis(200));
+        Reply::page("Slow", "<p>Worth the wait.</p>")
+    });
+    let mut connection = connect(proxy.address);
+    send(&mut connection, "GET /slow", &[MD], b"");
+    eventually("the first is at the origin", || !origin.visits().is_empty());
+    send(&mut connection, "GET /glaze", &[MD], b"");
+    assert!([0, 1].iter().all(|_| read_response(&mut connection, false).is_markdown()));
 }

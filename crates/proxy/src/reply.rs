@@ -139,6 +139,8 @@ impl Reply<'_> {
 
     /// Waits for `work`, unless the client leaves first.
     pub async fn unless_client_leaves<T>(&mut self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        // This sets up Pingora's body reader, which would later drop the first byte of a pipelined request.
+        self.session.is_body_done();
         tokio::select! {
             biased;
             result = work => result,

@@ -50,7 +50,7 @@ fn mcp(proxy: &Proxy, method: &str, mut params: Value) -> Value {
 }
 
 /// A tool's structured result, or the words of its error.
-fn tool(proxy: &Proxy, name: &str, arguments: Value) -> Result<Value, String> {
+pub fn tool(proxy: &Proxy, name: &str, arguments: Value) -> Result<Value, String> {
     let result = mcp(proxy, "tools/call", json!({ "name": name, "arguments": arguments }))["result"].take();
     let text = result["content"][0]["text"].as_str().unwrap();
     if result["isError"] == true {
@@ -60,7 +60,7 @@ fn tool(proxy: &Proxy, name: &str, arguments: Value) -> Result<Value, String> {
     Ok(result["structuredContent"].clone())
 }
 
-fn ask(proxy: &Proxy, question: &str) -> Value {
+pub fn ask(proxy: &Proxy, question: &str) -> Value {
     let parts = json!([{ "kind": "text", "text": question }]);
     let params =
         json!({ "message": { "kind": "message", "messageId": "m", "role": "user", "parts": parts } });
@@ -361,4 +361,13 @@ fn the_audit_finds_each_door_and_no_false_claim() {
         );
     }
     assert!(protocols.iter().all(|it| it["found"] == true || it["declared"] == false), "{protocols:?}");
+}
+
+#[test]
+fn a_server_that_refuses_our_ping_with_a_404_keeps_its_path() {
+    let origin = shop();
+    let refusal = r#"{"jsonrpc":"2.0","id":1,"error":{"code":-32001,"message":"Session not found"}}"#;
+    origin.set("/mcp", Reply::new(404, "application/json", refusal));
+    let proxy = Proxy::ready(&origin, "");
+    assert_eq!((ping(&proxy, "/mcp", &[]).text().as_str(), advertisers(&proxy, "/mcp")), (refusal, 0));
 }

@@ -19,6 +19,7 @@ mod head_links;
 mod negotiation;
 mod operation;
 mod relay;
+mod snippets;
 mod store;
 mod support;
 mod tls;

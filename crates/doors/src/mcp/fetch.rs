@@ -72,7 +72,11 @@ pub fn target(site: &Site, id: &str) -> Option<String> {
 
 /// The spellings under which the index may know a page, the likeliest first.
 fn spellings(target: &str) -> Vec<String> {
+    // Assistants tag the links that they cite.
+    let is_tag = |(_, query): &(&str, &str)| query.split('&').all(|pair| pair.starts_with("utm_"));
     let mut all = vec![target.to_owned()];
+    let target = target.split_once('?').filter(is_tag).map_or(target, |(path, _)| path);
+    all.push(target.to_owned());
     all.extend(twin::candidates(target));
     all.extend(target.strip_suffix("index.html").map(str::to_owned));
     match target.strip_suffix('/') {

@@ -40,10 +40,17 @@ impl Judge<'_> {
     /// Express and others answer 404 to a GET for a route that takes only POST.
     async fn takes_posts(&self, path: &str, reached: &str) -> Result<bool, Trouble> {
         let path = if is_respelling(path, reached) { reached } else { path };
-        let answer = Sample::of(self.visitor.ping(path).await?, SAMPLE_BYTES).await?;
-        if matches!(answer.status, StatusCode::NOT_FOUND | StatusCode::GONE) {
-            return Ok(false);
+        let response = self.visitor.ping(path).await?;
+        if response.is_missing() {
+            // An MCP server answers an unknown method or session with a 404, in JSON-RPC.
+            let body = agentedge_fetch::Decoded::new(response, SAMPLE_BYTES as u64)
+                .read_to_end()
+                .await
+                .unwrap_or_default();
+            let json = serde_json::from_slice::<serde_json::Value>(&body);
+            return Ok(json.is_ok_and(|json| json.get("jsonrpc").is_some()));
         }
+        let answer = Sample::of(response, SAMPLE_BYTES).await?;
         let sibling =
             made_up_sibling(path.trim_end_matches('/')) + if path.ends_with('/') { "/" } else { "" };
         let made_up = Sample::of(self.visitor.ping(&sibling).await?, SAMPLE_BYTES).await?;

@@ -99,8 +99,11 @@ impl Member {
         let mut rest = Duration::ZERO;
         loop {
             tokio::time::sleep(rest.max(TICK)).await;
+            let mut was_purged = false;
             loop {
-                match crawler.commands.try_recv().map(|command| Notice::of(&command)) {
+                let command = crawler.commands.try_recv();
+                was_purged |= matches!(command, Ok(crate::Command::Purge(_)));
+                match command.map(|command| Notice::of(&command)) {
                     Ok(Some(notice)) => self.unsettled.add(notice),
                     Ok(None) => return Err(Error::Damaged("a reader could not read it".to_owned())),
                     Err(TryRecvError::Empty) => break,
@@ -122,7 +125,13 @@ impl Member {
                     rest = started.elapsed();
                 }
                 Err(Fault::Store(error)) => return Err(error),
-                Err(fault) => self.report(&fault),
+                Err(fault) => {
+                    self.report(&fault);
+                    // No other replica can act on the purge.
+                    if was_purged {
+                        return Ok(Turn::Crawl);
+                    }
+                }
             }
             if is_next || self.in_step_at.elapsed() >= PATIENCE {
                 return Ok(Turn::Crawl);

@@ -115,6 +115,8 @@ pub fn plain(markdown: &str) -> String {
         match event {
             Event::Text(words) | Event::Code(words) | Event::Html(words) => text.push_str(&words),
             Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link) => {}
+            // Without these, $19<sup>99</sup> would be another price.
+            Event::InlineHtml(tag) if tag.ends_with("sup>") || tag.ends_with("sub>") => text.push_str(&tag),
             // Two cells must not read as one number.
             Event::End(TagEnd::TableCell) => text.push_str(" | "),
             // Nor may a price seem to belong to the next row.
@@ -128,6 +130,22 @@ pub fn plain(markdown: &str) -> String {
         }
     }
     text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Whether this is the line under a table's header.
+pub fn is_table_rule(line: &str) -> bool {
+    line.starts_with('|') && line.contains('-') && line.trim_end().bytes().all(|byte| b"|-: ".contains(&byte))
+}
+
+/// The header and its rule, if `markdown` ends in the middle of a table.
+pub fn open_table_head(markdown: &str) -> Option<String> {
+    let mut rows = markdown
+        .lines()
+        .rev()
+        .take_while(|line| line.starts_with('|'))
+        .skip_while(|line| !is_table_rule(line));
+    let (rule, header) = (rows.next()?, rows.next()?);
+    Some(format!("{header}\n{rule}\n"))
 }
 
 #[cfg(test)]

@@ -177,6 +177,10 @@ impl<'q> Matcher<'q> {
                 (heading, label) = Default::default();
                 self.tally_line(&line, &mut heading);
                 open.bytes.start = open.bytes.end;
+            } else if lines.peek().is_some_and(|next| outline::is_table_rule(next.text)) {
+                // A table's header speaks for all of its rows.
+                label = Tally::default();
+                self.tally_line(&line, &mut label);
             } else {
                 self.tally_line(&line, &mut text);
             }
@@ -220,7 +224,10 @@ impl<'q> Matcher<'q> {
         let start = if start == 0 { 0 } else { after_word(text, start) };
         let end = after_word(text, start + most);
         let mark = |is_cut: bool| if is_cut { "…" } else { "" };
-        [mark(start > 0), text[start..end].trim(), mark(end < text.len())].concat()
+        // A cut must not make a struck-out price look current.
+        let strike = |at: usize| if text[..at].matches("~~").count() % 2 == 1 { "~~" } else { "" };
+        [mark(start > 0), strike(start), text[start..end].trim(), strike(end), mark(end < text.len())]
+            .concat()
     }
 
     pub fn snippet(&mut self, text: &str) -> String {
@@ -232,6 +239,10 @@ impl<'q> Matcher<'q> {
 fn after_word(text: &str, at: usize) -> usize {
     let at = text.floor_char_boundary(at);
     let rest = &text[at..text.floor_char_boundary(at + SNIPPET_LEAD_BYTES)];
-    let is_break = |c: char| c == ' ' || super::words::is_unspaced(c);
-    rest.find(is_break).map_or(at + rest.len(), |length| at + length)
+    let is_digit = |c: char| c.is_ascii_digit();
+    let parts_digits = |at: usize| text[..at].ends_with(is_digit) && text[at + 1..].starts_with(is_digit);
+    let is_break = |&(length, c): &(usize, char)| {
+        (c == ' ' && !parts_digits(at + length)) || super::words::is_unspaced(c)
+    };
+    rest.char_indices().find(is_break).map_or(at + rest.len(), |(length, _)| at + length)
 }

@@ -118,12 +118,23 @@ fn leaders(scores: Vec<f32>, count: usize) -> Vec<(usize, f32)> {
 
 fn hit(Candidate { page, passage, .. }: Candidate, matcher: &mut Matcher) -> Hit {
     let fence = if passage.starts_in_code { "```\n" } else { "" };
-    let text = outline::plain(&[fence, &page.markdown[passage.bytes.clone()]].concat());
+    let (before, source) = (
+        &page.markdown[..passage.bytes.start],
+        page.markdown[passage.bytes.clone()].trim_start_matches('\n'),
+    );
+    // A row's figures mean nothing without their columns' names, wherever the excerpt is cut.
+    let head =
+        outline::open_table_head(before).filter(|_| source.starts_with('|') && !passage.starts_in_code);
+    let text = outline::plain(&[fence, head.as_deref().unwrap_or_default(), source].concat());
+    let columns = outline::plain(&head.or_else(|| outline::open_table_head(source)).unwrap_or_default());
+    let (columns, text) =
+        text.strip_prefix(&columns).map_or(("", text.as_str()), |rows| (&columns, rows.trim_start()));
+    let under_columns = |excerpt: String| [columns, &excerpt].join(" ").trim().to_owned();
     let section: Option<Section> = outline::sections(&page.markdown[..passage.bytes.start]).pop();
     matcher.read_as(Language::of(page.about.language.as_deref()));
     Hit {
-        snippet: matcher.snippet(&text),
-        passage: matcher.excerpt(&text, MAX_PASSAGE_BYTES),
+        snippet: under_columns(matcher.snippet(text)),
+        passage: under_columns(matcher.excerpt(text, MAX_PASSAGE_BYTES)),
         section: section.map(|section| (section.id, section.heading)),
         about: page.about,
     }

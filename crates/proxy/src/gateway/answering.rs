@@ -52,7 +52,11 @@ impl Gateway {
         let sender = match self.entrance {
             Entrance::Audit => bot_gate::Sender::Audit,
             _ => {
-                bot_gate::Sender::Client(forwarding::client_address(&request.headers, peer(session), trusted))
+                // A proxy of the operator's own is no bot, so the client behind it is unknown.
+                let client = forwarding::client_address(&request.headers, peer(session), trusted);
+                bot_gate::Sender::Client(
+                    client.filter(|ip| !trusted.iter().any(|network| network.contains(ip))),
+                )
             }
         };
         let visitor =

@@ -1,7 +1,9 @@
 //! From an origin's answer to Markdown. Render, the crawler and `convert` all read pages here.
 
+use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::pin;
+use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
 use agentedge_fetch::{Coding, Decoded, headers};
@@ -11,6 +13,7 @@ use http::{HeaderMap, header};
 use jiff::Timestamp;
 use memchr::memmem;
 use tokio::runtime::Handle;
+use tokio::sync::Semaphore;
 use tokio::task::JoinHandle;
 use xxhash_rust::xxh3::Xxh3;
 
@@ -20,6 +23,9 @@ use crate::spelling::without_session_links;
 /// How much of a page's start and end is searched for its outer tags.
 const EDGE_BYTES: usize = 4096;
 const MAX_BATCH_BYTES: u64 = 128 * 1024;
+const SMALL_PAGE_BYTES: u64 = 192 * 1024;
+/// About a fifth of a millisecond of work.
+const SLICE_BYTES: usize = 32 * 1024;
 
 pub const DOUBT_NOTICE: &str =
     "\n> This page may be incomplete: the server closed the connection before the page's closing tags.\n";
@@ -82,14 +88,34 @@ pub struct Finished {
     pub doubtful: bool,
 }
 
+/// Where conversions run, so that requests which need none stay fast however many there are.
+pub struct Scheduler {
+    /// For large pages, whose windows of blocks take milliseconds to judge.
+    threads: Handle,
+    /// A small page is not worth the trip there. It is converted in slices where it is, by one task for each thread.
+    turns: Semaphore,
+}
+
+impl Scheduler {
+    /// `callers` is how many threads serve requests.
+    pub fn new(threads: Handle, callers: usize) -> Self {
+        Self { threads, turns: Semaphore::new(callers) }
+    }
+}
+
+/// Some HTML, or with `None` the page's end.
+type Slice = Option<Bytes>;
+type Returned = (Option<Box<Converter>>, String, Option<Page>);
+
 /// One page being converted as it arrives.
 pub struct Reading {
     pub body: Decoded,
     converter: Option<Box<Converter>>,
-    threads: Option<Handle>,
+    scheduler: Option<Arc<Scheduler>>,
     batch_bytes: usize,
-    /// The converter, while it is on one of `threads`.
-    away: Option<JoinHandle<(String, Result<Progress, Error>)>>,
+    waiting: VecDeque<Slice>,
+    /// The converter, while it is on another thread.
+    away: Option<JoinHandle<Result<Returned, Error>>>,
     edges: Option<Edges>,
     html_bytes: u64,
 }
@@ -108,7 +134,8 @@ impl Reading {
         Self {
             body,
             converter: Some(Box::new(Converter::new(options))),
-            threads: None,
+            scheduler: None,
+            waiting: VecDeque::new(),
             batch_bytes: 0,
             away: None,
             edges,
@@ -125,69 +152,80 @@ impl Reading {
         self.html_bytes
     }
 
-    /// Has the converting done on another runtime, so that it delays nothing on the caller's. A step reads no
-    /// further ahead once it has `window` bytes.
-    pub fn on_threads(self, threads: Handle, window: u64) -> Self {
-        Self { threads: Some(threads), batch_bytes: window.min(MAX_BATCH_BYTES) as usize, ..self }
+    /// Keeps the converting from delaying other work on the caller's runtime. A step reads no further ahead once it
+    /// has `window` bytes.
+    pub fn scheduled_by(self, scheduler: Arc<Scheduler>, window: u64) -> Self {
+        Self { scheduler: Some(scheduler), batch_bytes: window.min(MAX_BATCH_BYTES) as usize, ..self }
     }
 
-    /// Converts the next piece into `out`, and gives the page's facts after the last. Safe to cancel.
+    /// Converts what has arrived into `out`, and gives the page's facts after the last of it. Safe to cancel.
     pub async fn step(&mut self, out: &mut String) -> Result<Option<Finished>, Error> {
-        let progress = match self.advance(out).await? {
-            Some(progress) => progress,
-            None => {
-                let (markdown, progress) =
-                    self.away.as_mut().ok_or(Error::Panic)?.await.map_err(|_| Error::Panic)?;
-                self.away = None;
-                out.push_str(&markdown);
-                progress?
-            }
-        };
-        match progress {
-            Progress::Going(converter) => {
-                self.converter = Some(converter);
-                Ok(None)
-            }
-            Progress::Ended(page) => {
-                let doubtful = self.edges.as_ref().is_some_and(Edges::lack_closing_tags);
-                if doubtful {
-                    out.push_str(DOUBT_NOTICE);
-                }
-                Ok(Some(Finished { page: *page, doubtful }))
-            }
+        if self.waiting.is_empty() && self.away.is_none() {
+            self.read_batch().await?;
         }
+        let page = match self.scheduler.clone() {
+            Some(scheduler) if self.html_bytes > SMALL_PAGE_BYTES => {
+                self.convert_away(&scheduler.threads, out).await?
+            }
+            Some(scheduler) => {
+                let _turn = scheduler.turns.acquire().await;
+                self.convert_here(out).await?
+            }
+            None => self.convert_here(out).await?,
+        };
+        let Some(page) = page else { return Ok(None) };
+        let doubtful = self.edges.as_ref().is_some_and(Edges::lack_closing_tags);
+        if doubtful {
+            out.push_str(DOUBT_NOTICE);
+        }
+        Ok(Some(Finished { page, doubtful }))
     }
 
-    /// Gives the converter its next piece. `None` if it is at work on another thread.
-    async fn advance(&mut self, out: &mut String) -> Result<Option<Progress>, Error> {
-        if self.away.is_some() {
-            return Ok(None);
+    /// Waits for one piece, and takes along those that have arrived behind it.
+    async fn read_batch(&mut self) -> Result<(), Error> {
+        let (mut next, mut bytes) = (Poll::Ready(self.body.piece().await), 0);
+        while let Poll::Ready(piece) = next {
+            let Some(piece) = piece? else {
+                self.waiting.push_back(None);
+                break;
+            };
+            bytes += piece.len();
+            self.html_bytes += piece.len() as u64;
+            self.edges.iter_mut().for_each(|edges| edges.note(&piece));
+            self.waiting.extend(piece.chunks(SLICE_BYTES).map(|slice| Some(piece.slice_ref(slice))));
+            if bytes >= self.batch_bytes {
+                break;
+            }
+            next = pin!(self.body.piece()).poll(&mut Context::from_waker(Waker::noop()));
         }
-        if self.html_bytes > 0 && self.threads.is_none() {
+        Ok(())
+    }
+
+    async fn convert_here(&mut self, out: &mut String) -> Result<Option<Page>, Error> {
+        let mut page = None;
+        while !self.waiting.is_empty() {
             // A page that is already in the socket's buffer would otherwise keep the thread to its end.
             tokio::task::yield_now().await;
+            page = feed(&mut self.converter, self.waiting.pop_front(), out)?;
         }
-        let mut pieces = vec![self.body.piece().await?];
-        // A trip to another thread costs about as much as 10 KB of HTML, so it takes along what has already arrived.
-        let mut task = Context::from_waker(Waker::noop());
-        while pieces.last().is_some_and(Option::is_some)
-            && pieces.iter().flatten().map(Bytes::len).sum::<usize>() < self.batch_bytes
-            && let Poll::Ready(piece) = pin!(self.body.piece()).poll(&mut task)
-        {
-            pieces.push(piece?);
-        }
-        for piece in pieces.iter().flatten() {
-            self.html_bytes += piece.len() as u64;
-            self.edges.iter_mut().for_each(|edges| edges.note(piece));
-        }
-        let converter = self.converter.take().ok_or(Error::Panic)?;
-        let Some(threads) = &self.threads else { return feed(converter, pieces, out).map(Some) };
-        self.away = Some(threads.spawn(async move {
-            let mut markdown = String::new();
-            let progress = feed(converter, pieces, &mut markdown);
-            (markdown, progress)
-        }));
-        Ok(None)
+        Ok(page)
+    }
+
+    async fn convert_away(&mut self, threads: &Handle, out: &mut String) -> Result<Option<Page>, Error> {
+        let work = self.away.get_or_insert_with(|| {
+            let (mut converter, slices) = (self.converter.take(), std::mem::take(&mut self.waiting));
+            threads.spawn(async move {
+                let mut markdown = String::new();
+                let page = feed(&mut converter, slices, &mut markdown)?;
+                Ok((converter, markdown, page))
+            })
+        });
+        let done = work.await;
+        self.away = None;
+        let (converter, markdown, page) = done.map_err(|_| Error::Panic)??;
+        self.converter = converter;
+        out.push_str(&markdown);
+        Ok(page)
     }
 
     pub async fn read_to_end(&mut self, out: &mut String) -> Result<Finished, Error> {
@@ -199,26 +237,19 @@ impl Reading {
     }
 }
 
-enum Progress {
-    Going(Box<Converter>),
-    Ended(Box<Page>),
-}
-
-/// A `None` among the pieces is the page's end.
+/// Gives the page's facts if its end is among the slices.
 fn feed(
-    mut converter: Box<Converter>,
-    pieces: Vec<Option<Bytes>>,
+    converter: &mut Option<Box<Converter>>,
+    slices: impl IntoIterator<Item = Slice>,
     out: &mut String,
-) -> Result<Progress, Error> {
-    contained(|| {
-        for piece in pieces {
-            match piece {
-                Some(piece) => converter.push(&piece, out)?,
-                None => return converter.finish(out).map(|page| Progress::Ended(Box::new(page))),
-            }
-        }
-        Ok(Progress::Going(converter))
-    })
+) -> Result<Option<Page>, Error> {
+    for slice in slices {
+        let mut working = converter.take().ok_or(Error::Panic)?;
+        let Some(bytes) = slice else { return contained(|| working.finish(out)).map(Some) };
+        contained(|| working.push(&bytes, out))?;
+        *converter = Some(working);
+    }
+    Ok(None)
 }
 
 /// A fault in the converter fails one page and nothing else.

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use agentedge_config::{Config, SiteUrls};
 use agentedge_discovery::twin;
 use agentedge_fetch::{Client, Origin, Timeouts};
+use agentedge_index::reading::Scheduler;
 use agentedge_index::{Crawler, Index, Observer, Scope};
 
-use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -30,8 +30,7 @@ pub struct Edge {
     pub twins: Arc<TwinMemory>,
     pub metrics: Arc<Metrics>,
     pub conversions: Arc<Semaphore>,
-    /// The threads that convert, apart from those that relay.
-    pub converters: Handle,
+    pub converters: Arc<Scheduler>,
     pub sitemap_edits: Semaphore,
 }
 
@@ -41,7 +40,7 @@ impl Edge {
         config: Config,
         listener: SocketAddr,
         metrics: Arc<Metrics>,
-        converters: Handle,
+        converters: Arc<Scheduler>,
     ) -> Result<(Self, Vec<Crawler>), Error> {
         let cache = Arc::new(MarkdownCache::new(&config.cache));
         let twins = Arc::new(TwinMemory::new());

@@ -108,13 +108,15 @@ pub fn address_to_origin(
     }
 
     let urls = &site.scope.urls;
-    let host = request_host(request).unwrap_or(urls.authority()).to_owned();
+    let host = HeaderValue::from_str(request_host(request).unwrap_or(urls.authority()))
+        .or_err(ErrorType::InvalidHTTPHeader, "reading the host")?;
     if !request.headers.contains_key(FORWARDED_HOST) {
-        request.insert_header(FORWARDED_HOST, &host)?;
+        request.insert_header(FORWARDED_HOST, host.clone())?;
     }
     if !request.headers.contains_key(FORWARDED_PROTO) {
         // TLS may end in front of us, and an origin that is told "http" would redirect for ever.
-        request.insert_header(FORWARDED_PROTO, scheme.unwrap_or(urls.public().scheme()))?;
+        let public = if urls.public().scheme() == "https" { "https" } else { "http" };
+        request.insert_header(FORWARDED_PROTO, HeaderValue::from_static(scheme.unwrap_or(public)))?;
     }
     match site.scope.site.host_header {
         HostHeader::Origin => request.insert_header(header::HOST, site.origin.authority()),

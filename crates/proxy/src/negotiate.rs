@@ -72,7 +72,10 @@ pub fn negotiate(
     crawlers: &crawlers::List,
     has_credentials: impl Fn() -> bool,
 ) -> Option<Wish> {
-    if !settings.negotiate || request.contains_key("rsc") {
+    // This is how browsers begin, and nothing can outrank it.
+    let leads_with_html =
+        request.get(header::ACCEPT).is_some_and(|it| it.as_bytes().starts_with(b"text/html,"));
+    if !settings.negotiate || leads_with_html || request.contains_key("rsc") {
         return None;
     }
     let from_script = || request.contains_key("sec-fetch-site") || request.contains_key("x-requested-with");
@@ -85,9 +88,7 @@ pub fn negotiate(
     }
 
     let html = html_rank(request);
-    if html.is_some_and(|rank| rank == Rank { quality: 1000, named: true, earliness: MAX_RANGES }) {
-        return None;
-    }
+
     let markdown = rank(request, &["text/markdown", "text/x-markdown"]);
     let named_markdown = markdown.filter(|rank| rank.named && Some(*rank) > html);
     let plain = rank(request, &["text/plain"]).filter(|rank| rank.named);

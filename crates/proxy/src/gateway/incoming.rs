@@ -33,9 +33,8 @@ pub fn peer(session: &Session) -> IpAddr {
 
 /// MCP clients, for one, name an event stream after JSON.
 pub fn may_fall_silent(request: &RequestHeader) -> bool {
-    let is_stream = |range| headers::essence(range).eq_ignore_ascii_case("text/event-stream");
     request.headers.contains_key(header::UPGRADE) && relay::is_long_lived(&request.headers)
-        || headers::members(&request.headers, header::ACCEPT).any(is_stream)
+        || headers::lines(&request.headers, header::ACCEPT).any(|line| line.contains("text/event-stream"))
 }
 
 pub fn set_client_limits(session: &mut Session, site: &Site, timeout: Duration) {

@@ -62,10 +62,12 @@ pub fn is_covered(ours: &Relation, href: &str, media_type: Option<&str>) -> bool
 
 /// Those of `relations` that the origin's own header lacks, as far as they fit.
 pub fn header_value(relations: &[Relation], response: &HeaderMap) -> Option<String> {
-    let mut value = String::new();
+    let (mut value, has_links) = (String::with_capacity(256), response.contains_key(http::header::LINK));
     for relation in relations {
-        let mut theirs = headers::links(response, relation.rel);
-        if theirs.any(|(href, entry)| is_covered(relation, href, headers::parameter(entry, "type"))) {
+        if has_links
+            && headers::links(response, relation.rel)
+                .any(|(href, entry)| is_covered(relation, href, headers::parameter(entry, "type")))
+        {
             continue;
         }
         let before = value.len();

@@ -27,7 +27,12 @@ pub const BODY_HEADERS: [&str; 6] =
 
 /// Whether a request opens a WebSocket or an event stream, on which long silences are normal.
 pub fn is_long_lived(request: &HeaderMap) -> bool {
-    let first = |name| headers::members(request, name).next().map(headers::essence).unwrap_or_default();
+    let first = |name| {
+        headers::text(request, name)
+            .and_then(|line| line.split([',', ';']).next())
+            .unwrap_or_default()
+            .trim_end()
+    };
     first(header::UPGRADE).eq_ignore_ascii_case("websocket")
         || first(header::ACCEPT).eq_ignore_ascii_case("text/event-stream")
 }

@@ -185,7 +185,7 @@ pub async fn convert(
     let mut options = scope.options(&order.request.target);
     options.llms_txt = order.points_to_llms_txt.then(|| scope.urls.url(Kind::LlmsTxt.main_path()).into());
     let head = Head::new(response.status, response.headers.clone(), delay);
-    let reading = Reading::new(Decoded::rewindable(response, scope.page_size), options).on_threads(
+    let reading = Reading::new(Decoded::rewindable(response, scope.page_size), options).scheduled_by(
         inquiry.edge.converters.clone(),
         scope.site.markdown.hold_markdown.min(scope.site.markdown.hold_html),
     );

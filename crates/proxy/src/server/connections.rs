@@ -15,6 +15,7 @@ use pingora::proxy::HttpProxy;
 use pingora::server::ShutdownWatch;
 use pingora::server::configuration::ServerConf;
 
+use super::http1::Http1Stream;
 use super::http2::Http2Stream;
 use crate::gateway::{Gateway, KEEPALIVE_SECONDS};
 use crate::running::Running;
@@ -88,6 +89,8 @@ impl ServerApp for Connections {
             let running = &self.0.running;
             let patience = running.edge.load().config.limits.client_timeout;
             stream = Box::new(Http2Stream::new(stream, running.http2_connections.clone(), patience));
+        } else {
+            stream = Box::new(Http1Stream::new(stream));
         }
         self.0.process_new(stream, stop).await
     }

@@ -3,10 +3,12 @@
 mod background;
 pub(crate) mod connections;
 mod control;
+mod http1;
 mod http2;
 mod listener;
 mod tls;
 mod upgrade;
+mod wrapper;
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
@@ -112,6 +114,7 @@ impl Server {
         let certificates = Certificates::new(metrics.operation.certificate_expiry.clone());
         certificates.replace(loaded);
         let converters = start_threads("converter", config.threads, crate::priority::give_way_to_requests)?;
+        let converters = Arc::new(agentedge_index::reading::Scheduler::new(converters, config.threads));
         let (edge, crawlers) =
             Edge::open(config.clone(), sockets.public.address, metrics.clone(), converters)?;
         let running = Arc::new(Running {

@@ -44,6 +44,8 @@ pub struct Document {
     pub page_words: usize,
     /// All text that a reader could come to see, hidden panels included.
     pub text: String,
+    /// What only a reader without JavaScript sees.
+    pub noscript_text: String,
     /// The `href` and text of each link, those in menus first.
     pub links: Vec<(String, String)>,
     /// Where a page that is only a meta refresh leads.
@@ -61,6 +63,7 @@ impl Document {
         let mut document = Self {
             lang: root.attr("lang").or(root.attr("xml:lang")).map(str::to_owned),
             text: text_of(body),
+            noscript_text: noscript_text(root),
             ..Self::default()
         };
         elements(root).for_each(|element| document.note(element, &page.url));
@@ -156,6 +159,15 @@ fn decode(page: &Fetched) -> String {
         Some(encoding) => encoding.output_encoding().decode(&page.body).0.into_owned(),
         None => page.text().into_owned(),
     }
+}
+
+/// The parser leaves what a `<noscript>` holds as unparsed markup.
+fn noscript_text(root: ElementRef) -> String {
+    let markup: String = elements(root)
+        .filter(|element| element.value().name() == "noscript")
+        .flat_map(|element| element.text().chain([" "]))
+        .collect();
+    tree::parse(&markup).map(|html| text_of(html.root_element())).unwrap_or_default()
 }
 
 /// The marked main content, or else the body, with the parts that React streams in after it.

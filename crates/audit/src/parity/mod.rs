@@ -52,10 +52,11 @@ fn grade_page(page: &PageEvidence) -> ParityPage {
         }
         (Some((_, answer)), Some(yardstick), _) if !answer.is_cut => {
             let markdown = Outline::of(&answer.text(), url);
+            let page_text = format!("{} {}", document.text, document.noscript_text);
             [
                 differences::losses(&markdown, yardstick, url),
-                differences::leaks(&markdown, &document.text),
-                differences::stale(&markdown, &document.text),
+                differences::leaks(&markdown, &page_text),
+                differences::stale(&markdown, &page_text),
             ]
             .concat()
         }
@@ -217,6 +218,15 @@ mod tests {
             tier == 0 && findings.contains("the price €9") && findings.contains("winter sale"),
             "{findings}"
         );
+    }
+
+    #[test]
+    fn what_a_page_says_without_javascript_is_not_stale() {
+        let page = format!(
+            "{FAQ}<noscript><p>Turn on <b>JavaScript</b> to order the gift box for &euro;30.</noscript>"
+        );
+        let served = format!("{FAITHFUL}\nTurn on **JavaScript** to order the gift box for €30.\n");
+        assert_eq!(compare(&page, &served), (0, String::new()));
     }
 
     #[test]

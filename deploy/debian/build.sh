@@ -48,7 +48,7 @@ version=${version/-/\~}
 install -D -m 644 "$root/config/starter.toml" "$tree/etc/agentedge/agentedge.toml"
 install -D -m 644 -t "$tree/lib/systemd/system" "$root/deploy/systemd/agentedge.service"
 install -D -m 644 -t "$docs" "$root/README.md" "$root/deploy/debian/copyright"
-install -D -m 644 -t "$docs/docs" "$root"/docs/*.md
+install -D -m 644 -t "$docs/docs" "$root"/docs/*.{md,png}
 install -D -m 644 -t "$docs/config" "$root"/config/*.toml
 install -D -m 644 -t "$docs/deploy/front" "$root"/deploy/front/*
 install -D -m 644 -t "$docs/deploy/monitoring" "$root"/deploy/monitoring/{alerts.yml,dashboard.json}

@@ -23,7 +23,7 @@ const PASSAGE_SHARE: f32 = 1.5;
 /// How many pages beyond those asked for get a closer look.
 const EXTRA_CANDIDATES: usize = 14;
 /// How much text one search reads. Once it is spent, a page is judged by its start.
-const READ_BYTES: usize = 3 << 20;
+const READ_BYTES: usize = 2 << 20;
 const LEAST_PAGE_BYTES: usize = 64 << 10;
 const MAX_PASSAGE_BYTES: usize = 1200;
 

@@ -126,6 +126,23 @@ fn traffic_fails_over_to_the_next_address_and_comes_back() {
 }
 
 #[test]
+fn a_stale_connection_does_not_use_up_the_next_address_s_turn() {
+    for accept in [MD, BROWSER] {
+        let (first, second) = (Origin::start(), Origin::start());
+        let upstream = format!(
+            "[site.upstream]\naddresses = [\"{}\", \"{}\"]\nhealth_interval = \"1h\"",
+            first.address, second.address
+        );
+        second.set("/", Reply::page("The second server", "<p>It took over.</p>"));
+        let proxy = Proxy::ready(&first, &upstream);
+        assert_eq!(proxy.get("/", &[accept]).status, 200);
+        first.stop();
+        let answer = proxy.get("/", &[accept, ("Cookie", "uncached=1")]);
+        assert!(answer.status == 200 && answer.text().contains("It took over."), "{answer:?}");
+    }
+}
+
+#[test]
 fn a_post_is_not_lost_to_an_address_that_is_down() {
     let (dead, live) = (Origin::start(), Origin::start());
     dead.stop();

@@ -87,7 +87,9 @@ impl Client {
 impl Fetch for Client {
     async fn send(&self, request: &Request, body: Option<Bytes>) -> Result<Response, Error> {
         let (mut failure, mut second_try) = (Error::Connect, None);
-        for attempt in 1..=MAX_ATTEMPTS {
+        // A stale pooled connection is not counted, or it would use up another server's turn.
+        let mut failed_connections = 0;
+        for _ in 0..MAX_ATTEMPTS {
             let head = self.request_header(request, body.as_ref()).map_err(|_| Error::BadRequest)?;
             let peer = match second_try.take() {
                 Some(peer) => peer,
@@ -98,7 +100,8 @@ impl Fetch for Client {
                 Err(error) => {
                     tracing::debug!(%error, "cannot connect to the origin");
                     failure = error.as_ref().into();
-                    if self.origin.connect_failed(&peer, attempt) {
+                    failed_connections += 1;
+                    if self.origin.connect_failed(&peer, failed_connections) {
                         continue;
                     }
                     break;
@@ -113,7 +116,8 @@ impl Fetch for Client {
                 failure = error.as_ref().into();
                 // The origin may close a pooled connection just as we take it, or a new one as it goes down.
                 if body.is_none() && failure == Error::Cut {
-                    second_try = self.origin.other_than(&peer).filter(|_| !reused && attempt == 1);
+                    failed_connections += usize::from(!reused);
+                    second_try = self.origin.other_than(&peer).filter(|_| !reused && failed_connections == 1);
                     if reused || second_try.is_some() {
                         continue;
                     }

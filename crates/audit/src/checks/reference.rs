@@ -3,9 +3,9 @@
 use std::fmt::Write;
 
 use super::{ALL, Category};
+use crate::render::markdown::escape;
 
 fn reference() -> String {
-    let escape = |text: &str| text.replace('<', "\\<").replace('[', "\\[");
     let mut page = "# Checks\n\nThis page is generated from the code. [The audit](audit.md) says how the checks make a score.\n".to_owned();
     for category in Category::ALL {
         let _ = write!(page, "\n## {}: {}% of the score\n", category.title(), category.weight());

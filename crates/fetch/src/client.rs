@@ -116,9 +116,12 @@ impl Fetch for Client {
                 failure = error.as_ref().into();
                 // The origin may close a pooled connection just as we take it, or a new one as it goes down.
                 if body.is_none() && failure == Error::Cut {
-                    failed_connections += usize::from(!reused);
-                    second_try = self.origin.other_than(&peer).filter(|_| !reused && failed_connections == 1);
-                    if reused || second_try.is_some() {
+                    if reused {
+                        continue;
+                    }
+                    failed_connections += 1;
+                    second_try = self.origin.other_than(&peer).filter(|_| failed_connections == 1);
+                    if second_try.is_some() {
                         continue;
                     }
                 }

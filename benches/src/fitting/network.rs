@@ -10,7 +10,7 @@ use super::logistic;
 
 const MEMBERS: usize = 4;
 const MEMBER_UNITS: usize = UNITS / MEMBERS;
-const BATCH: usize = 128;
+const BATCH: usize = 512;
 const STEPS: usize = 8000;
 /// How often the blocks are weighed again by how their pages score.
 const REWEIGHING_STEPS: usize = 2000;

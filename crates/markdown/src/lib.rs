@@ -76,4 +76,4 @@ pub use urls::cited_url;
 struct Readme;
 
 /// Changes whenever the same page and options may give different output. Suitable for an ETag.
-pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "-8");
+pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "-9");

@@ -24,18 +24,21 @@ const MAX_QUESTION_WORDS: f32 = 30.0;
 const MAX_ANSWER_BLOCKS: usize = 8;
 /// A heading with this many more wrappers than it shares with some text does not stand over that text.
 const MAX_HEADING_WRAPPERS: usize = 4;
+const ASIDES: Regions =
+    Regions::SHARING.union(Regions::PROMOTION).union(Regions::RELATED).union(Regions::BYLINE);
 
 pub fn classify_blocks(blocks: &[Block], page: &PageContext, model: &Model) -> Vec<Verdict> {
     let mut window = Window::score(blocks, page, model);
     window.keep_documentation(page);
     window.keep_plain_pages(page);
-    window.keep_side_notes(page);
     window.keep_structures();
+    window.keep_side_notes(page);
     window.keep_answers();
     window.keep_prices(page);
     window.keep_sentences_beside_prose();
     window.keep_last_paragraphs();
     window.keep_short_gaps();
+    window.keep_announced();
     window.keep_between();
     window.keep_whole_lists();
     window.keep_headings();
@@ -124,22 +127,44 @@ impl Window<'_> {
             window.is_in(index, NAMED)
                 && !window.is_in(index, (BOILERPLATE - NAMED) | Regions::FORM | Regions::HIDDEN)
         };
-        let mut after_text = None;
-        for index in self.area.clone() {
-            if is_box(self, index) {
+        let mut start = self.area.start;
+        while let Some(first) = (start..self.area.end).find(|&index| is_box(self, index)) {
+            start = (first..self.area.end).find(|&index| !is_box(self, index)).unwrap_or(self.area.end);
+            let run = first..start;
+            let follows_text = first > self.area.start && self.kept[first - 1];
+            // A remark of which a part is kept would read as if that were all.
+            let is_begun = run.clone().any(|index| self.kept[index] && self.stats[index].words > 0.0);
+            let is_amid_text = start < self.area.end && self.kept[start];
+            let is_sentence = |index: usize| {
+                self.stats[index].ends_sentence
+                    && self.stats[index].linked < 0.5
+                    && self.stats[index].words >= min_words
+            };
+            let is_prose = 2.0 * self.words_where(run.clone(), is_sentence) > self.words.over(&run);
+            if follows_text && (is_amid_text || is_begun) && is_prose {
+                self.keep_where(run, |window, index| !window.is_in(index, CONTROLS));
+            }
+        }
+    }
+
+    /// A line that ends in a colon is no use without the list or the quotation that it announces.
+    fn keep_announced(&mut self) {
+        for index in self.area.clone().skip(1) {
+            let (lead, first) = (&self.blocks[index - 1], &self.blocks[index]);
+            if !self.kept[index - 1] || lead.is_code() || !lead.content.text.ends_with(':') {
                 continue;
             }
-            if let Some(run) = after_text.filter(|_| self.kept[index]).map(|start| start..index) {
-                let is_sentence = |index: usize| {
-                    self.stats[index].ends_sentence
-                        && self.stats[index].linked < 0.5
-                        && self.stats[index].words >= min_words
-                };
-                if 2.0 * self.words_where(run.clone(), is_sentence) > self.words.over(&run) {
-                    self.keep_where(run, |window, index| !window.is_in(index, CONTROLS));
-                }
-            }
-            after_text = self.kept[index].then_some(index + 1);
+            let kind = (first.location.regions - lead.location.regions) & (Regions::LIST | Regions::QUOTE);
+            let is_part = |other: &usize| {
+                let location = &self.blocks[*other].location;
+                location.regions.intersects(kind)
+                    && location.shared_depth + usize::from(*other == index) >= lead.location.depth
+            };
+            let end = (index..self.area.end).take_while(is_part).last().map_or(index, |last| last + 1);
+            self.keep_where(index..end, |window, other| {
+                let is_aside = (window.topics[other] - window.topics[index - 1]).intersects(ASIDES);
+                !is_aside && !window.is_in(other, BOILERPLATE | CONTROLS | Regions::HIDDEN)
+            });
         }
     }
 
@@ -230,8 +255,6 @@ impl Window<'_> {
 
     /// A few words amid the paragraphs of one text belong to it, however little they look like prose.
     fn keep_short_gaps(&mut self) {
-        const ASIDES: Regions =
-            Regions::SHARING.union(Regions::PROMOTION).union(Regions::RELATED).union(Regions::BYLINE);
         let is_prose = |window: &Self, index: usize| {
             window.kept[index]
                 && window.stats[index].ends_sentence
@@ -325,7 +348,12 @@ impl Window<'_> {
                 };
                 self.kept[index] |= (covers || is_headline) && !self.is_in(index, boilerplate);
                 let heads_a_prompt = index + 1 < self.blocks.len() && self.is_in(index + 1, Regions::OVERLAY);
-                self.kept[index] &= covers || level == 1 || !heads_a_prompt;
+                let announces_dropped_text = block.content.text.ends_with(':')
+                    && self
+                        .stats
+                        .get(index + 1)
+                        .is_some_and(|next| next.words > 0.0 && !self.kept[index + 1]);
+                self.kept[index] &= covers || level == 1 || !(heads_a_prompt || announces_dropped_text);
                 covering_level = if self.kept[index] { level } else { covering_level.min(level) };
             } else if self.kept[index] && self.stats[index].words > 0.0 {
                 covering_level = u8::MAX;

@@ -219,6 +219,27 @@ fn a_name_that_is_a_topic_does_not_make_furniture() {
 }
 
 #[test]
+fn a_remark_at_the_end_is_not_kept_in_part() {
+    let remark = "<div class=sidebar><p>Older kilns burn wood, and take a week.</p><pre>kiln --wood</pre>\
+        <p>Share this load with a neighbour.</p></div>";
+    let page = format!("<div><h1>Notes</h1>{}<pre>kiln --on</pre>{remark}</div>", prose(8));
+    assert_keeps(&site(&page), &["Older kilns", "kiln --wood", "Share this load"]);
+}
+
+#[test]
+fn what_a_colon_announces_is_kept() {
+    let page = |last: &str| {
+        let lead =
+            "The same notes on firing can also be had from each of these two mirrors, which we update daily:";
+        site(&format!("<div><h1>Notes</h1>{}<p>{lead}</p>{last}</div>", prose(30)))
+    };
+    let links = "<a href=/n>North</a> <a href=/s>South</a>";
+    assert_keeps(&page(&format!("<blockquote>{links}</blockquote>")), &["North", "South"]);
+    assert_keeps(&page("<ul><li><a href=/n>North</a><li><a href=/s>South</a></ul>"), &["North", "South"]);
+    assert_keeps(&page("<ul class=share-buttons><li><a href=/f>DROPPED</a></ul>"), &["mirrors"]);
+}
+
+#[test]
 fn a_list_is_never_cut_short() {
     let item = |number| format!("<li>{}<p><a href=/{number}>Date {number}</a>", prose(1));
     let items: String = (1..=6).map(item).collect();

@@ -37,10 +37,15 @@ fn a_value_in_a_control_is_written() {
         ("<p>Parking: <input type=checkbox checked disabled>", "Parking: ☑"),
         ("<p>Fired <progress value=7 max=10></progress>", "Fired 7 of 10"),
     ]);
-    check(&[(
-        "<input type=checkbox id=t><label for=t>Menu</label><input type=hidden name=qty value=9>",
-        "Menu",
-    )]);
+    check(&[
+        ("<input type=checkbox id=t><label for=t>Menu</label><input type=hidden name=qty value=9>", "Menu"),
+        (
+            "<p>3 available</p><div><input type=number name=form-0-quantity value=2></div>",
+            "3 available\n\n2 (quantity)",
+        ),
+        ("<div>Mug</div><div><input class=cart-qty value=2></div>", "Mug\n\n2 (quantity)"),
+        ("<p>Qty <input type=number name=qty value=2>", "Qty 2"),
+    ]);
 }
 
 #[test]
@@ -120,6 +125,10 @@ fn links_to_edit_and_to_jump_go() {
         ),
         ("<a href=#main>Skip to content</a><h2>Pay <a href=/e>Edit</a></h2>", "## Pay"),
         ("<div role=heading>Pay<div class=dropdown-menu><div>Copy link</div></div></div>", "## Pay"),
+        (
+            "<p>Pay</p><div class='code-line-menu tippy-target'><a role=menuitem>Copy Permalink</a></div>",
+            "Pay",
+        ),
         ("<h2>How to <a href=/e>edit</a> a page</h2>", "## How to [edit](https://example.com/e) a page"),
     ]);
 }

@@ -45,6 +45,18 @@ fn a_row_of_data_is_never_made_the_header() {
         ),
         ("<table><tr><th>Mug<td>$9</table>", "| | |\n| --- | --- |\n| Mug | $9 |"),
         (
+            "<table><tr><th>Goods<th>40,00 €<tr><th>Post<td>4,00 €</table>",
+            "| | |\n| --- | --- |\n| Goods | 40,00 € |\n| Post | 4,00 € |",
+        ),
+        (
+            "<table><tr><th colspan=2>Totals<tr><th>Goods<th>£40.00<tr><th>Post<th>£0.00</table>",
+            "| Totals | |\n| --- | --- |\n| Goods | £40.00 |\n| Post | £0.00 |",
+        ),
+        (
+            "<table><tr><th>Plan<th>$9<th>$19<tr><td>Seats<td>1<td>5</table>",
+            "| Plan | $9 | $19 |\n| --- | --- | --- |\n| Seats | 1 | 5 |",
+        ),
+        (
             "<table><tr><td><b>Pot</b><td><b>Cost</b><tr><td>Mug<td>$9</table>",
             "| **Pot** | **Cost** |\n| --- | --- |\n| Mug | $9 |",
         ),

@@ -16,6 +16,7 @@ const SELECTED: &str = "selected";
 const UNAVAILABLE: &str = "unavailable";
 /// A button may only be waiting for a choice or a script.
 const DISABLED: &str = "disabled";
+const QUANTITY: &str = "quantity";
 
 fn is_disabled(tag: &StartTag) -> bool {
     tag.has("disabled") || tag.is("aria-disabled", "true")
@@ -60,11 +61,19 @@ impl Builder {
             && (tag.has("readonly") || tag.has("disabled") || is_quantity(tag));
         let is_value = words!("number range date time").has(kind);
         if let Some(value) = tag.text("value").filter(|_| is_button || is_text || is_value) {
+            // In a basket laid out without a table, the word stands far above, over a column.
+            let is_bare_quantity = !is_button
+                && is_quantity(tag)
+                && self.inline.content().is_empty()
+                && !self.tables.in_cell()
+                && !self.ancestors.regions.intersects(Regions::PURCHASE | Regions::CONTROL);
             self.ancestors.regions.set(Regions::BUTTON, is_button);
             self.inline.gap(Gap::Apart);
             self.prose(&value);
             if is_button && is_disabled(tag) {
                 self.write_state(DISABLED);
+            } else if is_bare_quantity {
+                self.write_state(QUANTITY);
             }
         }
     }

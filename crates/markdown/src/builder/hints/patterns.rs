@@ -178,7 +178,7 @@ pub const PATTERNS: &[(Hints, &str)] = &[
     (
         Hints::SHORTCUT,
         "mw-editsection editsection editbutton_section mw-jump-link skip-link skip-to-content skip-to-main \
-         label-unavailable",
+         label-unavailable code-line-menu",
     ),
     (Hints::BUTTON, "btn button"),
     (Hints::DISABLED, "*disabled"),

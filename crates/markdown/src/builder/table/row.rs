@@ -1,6 +1,9 @@
 //! A table's rows and cells, as the page wrote them.
 
+use crate::amount::amounts;
 use crate::block::{Block, Kind, Style};
+
+const MAX_AMOUNT_BYTES: usize = 16;
 
 #[derive(Default)]
 pub struct Cell {
@@ -58,6 +61,18 @@ impl Row {
         self.group == Group::Head
             || self.cells.iter().all(|cell| cell.is_header || cell.is_blank())
                 && self.cells.iter().any(|cell| cell.is_header)
+                && !self.is_sum()
+    }
+
+    /// A label and its amount, such as a total, which shops set in header cells.
+    fn is_sum(&self) -> bool {
+        let is_amount = |cell: &Cell| match &cell.blocks[..] {
+            [block] => {
+                block.content.text.len() <= MAX_AMOUNT_BYTES && amounts(&block.content.text).next().is_some()
+            }
+            _ => false,
+        };
+        matches!(&self.cells[..], [label, value] if !label.is_blank() && !is_amount(label) && is_amount(value))
     }
 
     /// Editors without header cells set the first row in bold.

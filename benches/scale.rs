@@ -12,7 +12,6 @@ mod support;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use support::*;
 
 const CONNECTIONS: usize = 5000;
@@ -20,6 +19,7 @@ const RELOADS: usize = 20;
 const PAGES: usize = 100_000;
 const IN_A_SITEMAP: usize = 10_000;
 const SECTIONS: usize = 100;
+const SUMMARY: &str = "We have built kilns in the valley for forty years.";
 const SECOND: Duration = Duration::from_secs(1);
 
 fn cpu_seconds(proxy: &Proxy) -> f64 {
@@ -111,6 +111,7 @@ fn large_origin() -> Origin {
         format!("Sitemap: {}/{map}.xml\n", origin.url())
     });
     origin.set("/robots.txt", Reply::text(maps.collect::<String>()));
+    origin.set("/", Reply::page("Kiln Works", &format!("<p>{SUMMARY}</p>")));
     origin.on("*", |request| {
         let number =
             request.target.rsplit_once("/kiln-").and_then(|(_, it)| it.strip_suffix('/')?.parse().ok());
@@ -125,10 +126,10 @@ fn large_origin() -> Origin {
     origin
 }
 
-/// Every file that lists pages, but llms-full.txt.
+/// The files that may hold a page's title.
 fn listings(proxy: &Proxy) -> Vec<String> {
-    let mut paths = vec!["/sitemap.md".to_owned(), "/llms.txt".to_owned()];
-    let mut read = 1;
+    let mut paths = ["/llms-full.txt", "/AGENTS.md", "/sitemap.md", "/llms.txt"].map(String::from).to_vec();
+    let mut read = paths.len() - 1;
     while let Some(path) = paths.get(read) {
         let text = proxy.text(path);
         let linked = text.split("](https://kiln.example").filter_map(|rest| Some(rest.split_once(')')?.0));
@@ -138,6 +139,20 @@ fn listings(proxy: &Proxy) -> Vec<String> {
         read += 1;
     }
     paths
+}
+
+fn files_with(proxy: &Proxy, files: &[String], words: &str) -> Vec<String> {
+    let has_words = |text: String| text.split(words).skip(1).any(|rest| !rest.starts_with(char::is_numeric));
+    files.iter().filter(|file| has_words(proxy.text(file))).cloned().collect()
+}
+
+/// Takes a page off the origin, and times `tell`.
+fn withdraw(origin: &Origin, page: &str, tell: impl FnOnce()) -> Duration {
+    sleep(8 * SECOND);
+    origin.set(page, Reply::error(410));
+    let began = Instant::now();
+    tell();
+    began.elapsed()
 }
 
 fn many_pages() {
@@ -152,19 +167,26 @@ fn many_pages() {
     println!("{} pages in {:.0} MiB", proxy.index()["pages"], proxy.process_status("VmRSS") / 1024.0);
     let files = listings(&proxy);
 
-    // The last is the first of its section, so that llms.txt also quotes its title.
-    for number in [521, 50_022, 77_777, 20] {
-        sleep(8 * SECOND);
-        let (page, name) = (target(number), format!("/kiln-{number}/"));
-        let mut listing: Vec<&str> = files.iter().map(String::as_str).chain(["/llms-full.txt"]).collect();
-        listing.retain(|file| proxy.text(file).contains(&name));
-        origin.set(&page, Reply::error(403));
-        let began = Instant::now();
-        assert_eq!(proxy.ask_admin(&format!("POST /purge?url={page}")).status, 200);
-        let took = began.elapsed();
-        assert!(!listing.is_empty() && listing.iter().all(|file| !proxy.text(file).contains(&name)));
-        println!("a purge of {page} leaves all {} files that had it: {took:.2?}", listing.len());
+    // The files also quote the title of the first of a section, and the home page gives the site's summary.
+    let cases = [521, 50_022, 77_777, 20].map(|number| (target(number), format!("Kiln model {number}")));
+    for (page, words) in cases.into_iter().chain([("/".to_owned(), SUMMARY.to_owned())]) {
+        let having = files_with(&proxy, &files, &words);
+        let took = withdraw(&origin, &page, || {
+            assert_eq!(proxy.ask_admin(&format!("POST /purge?url={page}")).status, 200);
+        });
+        assert!(!having.is_empty() && files_with(&proxy, &having, &words).is_empty());
+        println!("a purge of {page} leaves all {} files that had it: {took:.2?}", having.len());
     }
+    let (page, words) = (target(33_333), "Kiln model 33333");
+    let having = files_with(&proxy, &files, words);
+    let took = withdraw(&origin, &page, || {
+        assert_eq!(proxy.get(&page, &[BROWSER]).status, 410);
+        eventually("the page has left", || files_with(&proxy, &having, words).is_empty());
+    });
+    println!(
+        "from a visitor's 410 until the page has left all {} files that had it: {took:.2?}",
+        having.len()
+    );
 
     sleep(10 * SECOND);
     let before = cpu_seconds(&proxy);
@@ -183,8 +205,7 @@ fn many_pages() {
 }
 
 fn main() {
-    let Rlimit { maximum, .. } = getrlimit(Resource::Nofile);
-    setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum }).unwrap();
+    allow_more_descriptors();
     let asked: Vec<String> = std::env::args().skip(1).filter(|it| !it.starts_with('-')).collect();
     let parts: [(&str, fn()); 4] = [
         ("connections", idle_connections),

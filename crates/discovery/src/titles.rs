@@ -20,6 +20,12 @@ pub(crate) fn split_prefix(title: &str) -> Option<(&str, &str)> {
     both(&title[..at], &title[at + separator.len()..])
 }
 
+/// A template leaves `Shop -` of `Shop - Tagline` when no tagline is set.
+pub(crate) fn without_last_separator(title: &str) -> &str {
+    let spaced = SEPARATORS.iter().filter(|separator| separator.starts_with(' '));
+    spaced.filter_map(|separator| title.strip_suffix(separator.trim_end())).next().unwrap_or(title)
+}
+
 /// Where a separator could begin.
 fn starts(title: &str) -> impl DoubleEndedIterator<Item = usize> {
     memchr::memchr3_iter(b' ', b':', "｜".as_bytes()[0], title.as_bytes())
@@ -47,7 +53,10 @@ pub(crate) fn common_prefix<'a>(titles: &[&'a str]) -> Option<&'a str> {
 
 /// `title` without `name` at either end. The name may itself hold a separator.
 pub(crate) fn without<'a>(title: &'a str, name: &str) -> &'a str {
-    let before = || SEPARATORS.iter().find_map(|separator| title.strip_suffix(name)?.strip_suffix(separator));
+    let before = || {
+        let rest = title.strip_suffix(name).or_else(|| without_last_separator(title).strip_suffix(name))?;
+        SEPARATORS.iter().find_map(|separator| rest.strip_suffix(separator))
+    };
     let after = || {
         SEPARATORS
             .iter()

@@ -1,5 +1,6 @@
 //! A file that we serve: generated, or the operator's own.
 
+use agentedge_discovery::files::Kind;
 use bytes::Bytes;
 
 #[derive(Clone, Debug)]
@@ -9,8 +10,8 @@ pub struct File {
     /// A value for the `Link` header.
     pub link: Option<String>,
     pub hash: u64,
-    /// It is generated, with a line for each of its pages.
-    pub(crate) lists_pages: bool,
+    /// Absent for a card and for the operator's own.
+    pub(crate) kind: Option<Kind>,
 }
 
 impl File {
@@ -21,7 +22,7 @@ impl File {
             hash: xxhash_rust::xxh3::xxh3_64(&body),
             body,
             link,
-            lists_pages: false,
+            kind: None,
         }
     }
 }

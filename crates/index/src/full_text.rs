@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use agentedge_discovery::{files, llms_full};
 use agentedge_page::Scope;
-use xxhash_rust::xxh3::Xxh3;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
 use crate::store::{Result, Store};
 
@@ -18,6 +18,7 @@ pub(crate) struct Body {
     pub size: u64,
 }
 
+#[derive(Clone)]
 struct Entry {
     id: i64,
     hash: i64,
@@ -27,9 +28,9 @@ struct Entry {
 }
 
 /// Some whole pages of the file.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Part {
-    head: String,
+    pub(crate) head: String,
     entries: Vec<Entry>,
     /// Says that the file was cut, if it was.
     tail: String,
@@ -83,6 +84,18 @@ impl FullText {
         let mut hasher = Xxh3::new();
         parts.iter().for_each(|part| hasher.update(&part.hash.to_le_bytes()));
         Self { parts, hash: hasher.digest() }
+    }
+
+    /// Parts leave out what is not public as they are read, so only the head and the validator have to change.
+    pub(crate) fn without(&self, targets: &[&str], quotes: &files::Quotes) -> Self {
+        let mut parts = self.parts.clone();
+        if let Some(first) = parts.first_mut()
+            && let Some(head) = quotes.without(&first.head, targets)
+        {
+            let hash = xxh3_64_with_seed(head.as_bytes(), first.hash);
+            *first = Arc::new(Part { head, hash, ..Part::clone(first) });
+        }
+        Self { parts, hash: xxh3_64_with_seed(targets.concat().as_bytes(), self.hash) }
     }
 }
 

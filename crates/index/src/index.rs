@@ -135,11 +135,11 @@ impl Index {
     ///
     /// After an error the purge still holds in this process, and is stored as soon as it can be.
     pub async fn purge(&self, targets: Vec<Option<String>>) -> Result<(), Error> {
-        let (inbox, notices) = (self.context.inbox.clone(), targets.clone().into_iter().map(Notice::Purge));
-        let (snapshot, pages) =
-            (self.context.snapshot.clone(), targets.iter().flatten().cloned().collect::<Vec<_>>());
-        let (purged, is_all) = (pages.clone(), targets.contains(&None));
+        let Context { inbox, snapshot, .. } = self.context.clone();
+        let pages: Arc<[String]> = targets.iter().flatten().cloned().collect();
+        let (notices, purged) = (targets.clone().into_iter().map(Notice::Purge), pages.clone());
         let storing = tokio::task::spawn_blocking(move || {
+            let is_all = targets.contains(&None);
             let (number, stored) = inbox.purge(targets);
             let is_large = is_worthwhile(&snapshot.load(), purged.len());
             (number, stored, is_large && inbox.withdrawals.purge(&snapshot, number, purged) && !is_all)

@@ -20,6 +20,7 @@ use crate::full_text::{Body, FullText};
 use crate::known_urls::{KnownUrls, UrlState};
 use crate::snapshot::Snapshot;
 use crate::store::{PageRecord, PathStatus, Result, SiteRecord, State, Store, StoredPage, catalog_of};
+use crate::withdrawal;
 
 pub struct Source<'a> {
     pub scope: &'a Scope,
@@ -98,30 +99,32 @@ pub fn build(source: &Source) -> Result<Built> {
         now: source.now,
         path_state: &hopeful_state,
     };
-    let mut generated = files::generate_with_quoted(&site);
+    let mut generated = files::generate_with_quotes(&site);
     let site = files::SiteInfo { path_state: &known_state, ..site };
     // The first pass named the files that we would like. Until their paths prove free, do without them.
     if nested_paths.borrow().iter().any(|path| !notes.findings.contains_key(path)) {
         drop(generated);
-        generated = files::generate_with_quoted(&site);
+        generated = files::generate_with_quotes(&site);
     }
 
-    let mut served: HashMap<String, Arc<File>> = HashMap::new();
-    let (generated, quoted) = generated;
-    for file in generated {
-        let lists_pages = matches!(file.kind, Kind::LlmsTxt | Kind::Sitemap | Kind::SitemapMd);
-        let made = File { lists_pages, ..File::new(file.media_type, file.body, file.link) };
-        served.insert(settings.locate(&file.path), Arc::new(made));
-    }
+    let (generated, quotes) = generated;
+    let to_serve = |generated: Vec<files::File>, name: &str| -> HashMap<String, Arc<File>> {
+        let located = generated.into_iter().map(|file| {
+            let made = File::new(file.media_type, file.body, file.link);
+            (settings.locate(&file.path), File { kind: Some(file.kind), ..made })
+        });
+        let cards = open_doors.iter().flat_map(|door| door.cards(scope, name));
+        located.chain(cards).map(|(path, file)| (path, Arc::new(file))).collect()
+    };
     let name = files::site_name(&site);
-    served.extend(
-        open_doors
-            .iter()
-            .flat_map(|door| door.cards(scope, &name))
-            .map(|(path, card)| (path, Arc::new(card))),
-    );
+    let mut served = to_serve(generated, &name);
+    let mut unquoted_files = HashMap::new();
+    if pages.len() >= withdrawal::MIN_PAGES {
+        unquoted_files = to_serve(files::generate_unquoted(&site), quotes.unquoted_name());
+    }
     for file in settings.files.iter().filter(|file| source.serves_own_file(&file.path)) {
         served.insert(file.path.clone(), Arc::new(File::new(&file.media_type, file.body.clone(), None)));
+        unquoted_files.remove(&file.path);
     }
     let serves = |own_path: &str| served.contains_key(&settings.locate(own_path));
     let answers = |kind: Kind| serves(kind.main_path()) || source.main_state(kind) == PathState::Theirs;
@@ -145,7 +148,8 @@ pub fn build(source: &Source) -> Result<Built> {
         ready: notes.first_crawl_ended,
         pages: Arc::new(public),
         withdrawn: HashSet::new(),
-        quoted: Arc::new(quoted.into_iter().map(Into::into).collect()),
+        quotes: Arc::new(quotes),
+        unquoted_files,
         base: Some(site.base.clone()),
         head_facts: Arc::new(head_facts),
         catalog: Arc::new(catalog),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use agentedge_discovery::doors::{Door, Service};
-use agentedge_discovery::files::Relation;
+use agentedge_discovery::files::{Quotes, Relation};
 use agentedge_discovery::robots::Additions;
 use agentedge_page::{HeadFacts, Kind};
 use agentedge_search::Catalog;
@@ -33,8 +33,9 @@ pub struct Snapshot {
     pub(crate) pages: Arc<foldhash::HashMap<Box<str>, (Kind, bool)>>,
     /// Those of them that have left since, and that the parts below may still hold.
     pub(crate) withdrawn: HashSet<Box<str>>,
-    /// The pages that the files quote outside their own lines.
-    pub(crate) quoted: Arc<HashSet<Box<str>>>,
+    pub(crate) quotes: Arc<Quotes>,
+    /// On a large site, these stand in when a page leaves that the name or the summary may quote.
+    pub(crate) unquoted_files: HashMap<String, Arc<File>>,
     /// The URL that the files lie below.
     pub(crate) base: Option<url::Url>,
     /// Of the HTML pages, while `repair` is on.

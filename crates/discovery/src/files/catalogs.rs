@@ -158,7 +158,7 @@ pub(super) fn api_catalog(site: &SiteInfo) -> String {
         if let Some((href, media_type)) = description_of(door).filter(|_| door.kind != DoorKind::Feed) {
             let relation = if media_type.starts_with("text/") { "service-doc" } else { "service-desc" };
             let mut description = json!({ "anchor": url, relation: [{ "href": href, "type": media_type }] });
-            if let Some(pages) = api_pages(site, door) {
+            if let Some(pages) = api_links(site, door) {
                 description["service-doc"] = pages;
             }
             descriptions.push(description);
@@ -168,20 +168,23 @@ pub(super) fn api_catalog(site: &SiteInfo) -> String {
     pretty(&json!({ "linkset": descriptions }))
 }
 
-/// Links to the Markdown of an API's overview and operations, if those are among the pages.
-fn api_pages(site: &SiteInfo, door: &Door) -> Option<Value> {
+/// An API's overview and operations, if those are among the pages.
+pub(super) fn api_pages<'a>(site: &SiteInfo<'a>, door: &Door) -> Vec<&'a Page> {
+    if door.kind != DoorKind::OpenApi || door.url.origin() != site.base.origin() {
+        return Vec::new();
+    }
     let document = &door.url[url::Position::BeforePath..];
     let is_part =
         |page: &&Page| Subpage::Operation.split(&page.target).map_or(&*page.target, |(it, _)| it) == document;
-    let pages = site
-        .pages
-        .iter()
-        .filter(|_| door.kind == DoorKind::OpenApi && door.url.origin() == site.base.origin());
+    site.pages.iter().filter(is_part).take(MAX_API_PAGES).collect()
+}
+
+fn api_links(site: &SiteInfo, door: &Door) -> Option<Value> {
     let link = |page: &Page| {
         let href = site.url(&twin::advertised(&page.target));
         json!({ "href": href, "type": media::essence(media::MARKDOWN), "title": page.title.as_deref().unwrap_or_default() })
     };
-    let links: Vec<Value> = pages.filter(is_part).take(MAX_API_PAGES).map(link).collect();
+    let links: Vec<Value> = api_pages(site, door).into_iter().map(link).collect();
     (!links.is_empty()).then(|| links.into())
 }
 

@@ -24,6 +24,7 @@ const NOTICES: [&str; 9] = [
 ];
 
 /// Each is one line of plain text.
+#[derive(Default)]
 pub(crate) struct Identity {
     pub name: String,
     pub summary: String,
@@ -31,12 +32,19 @@ pub(crate) struct Identity {
 
 impl Identity {
     pub fn of(site: &SiteInfo) -> Self {
-        let home = home(site.pages);
-        let sample = &site.pages[..site.pages.len().min(SAMPLE)];
-        let clean = |name: &str| text::line(name, MAX_NAME_CHARS);
+        Self::from_pages(site, home(site.pages), sample(site.pages))
+    }
+
+    /// One that quotes none of the [`sources`].
+    pub fn unquoted(site: &SiteInfo) -> Self {
+        Self::from_pages(site, None, sample(site.pages).get(1..).unwrap_or_default())
+    }
+
+    fn from_pages(site: &SiteInfo, home: Option<&Page>, sample: &[Page]) -> Self {
+        let clean = |name: &str| text::line(titles::without_last_separator(name), MAX_NAME_CHARS);
         let name = site
             .name
-            .and_then(clean)
+            .and_then(|given| text::line(given, MAX_NAME_CHARS))
             .or_else(|| name_from_pages(home, sample).and_then(clean))
             .or_else(|| clean(site.host_and_port()))
             .unwrap_or_default();
@@ -47,6 +55,10 @@ impl Identity {
             .unwrap_or_else(|| format!("The public pages of {name}."));
         Self { name, summary }
     }
+}
+
+fn sample(pages: &[Page]) -> &[Page] {
+    &pages[..pages.len().min(SAMPLE)]
 }
 
 /// The first page, if it is the root or a folder that the root leads to, such as `/en/` or `/docs/`.
@@ -61,7 +73,7 @@ pub(super) fn home(pages: &[Page]) -> Option<&Page> {
 
 /// The pages that the name and summary may quote, other than in words that several share.
 pub(super) fn sources(pages: &[Page]) -> impl Iterator<Item = &Page> {
-    pages.first().into_iter().chain(pages.iter().take(SAMPLE).filter(is_about))
+    pages.first().into_iter().chain(sample(pages).iter().filter(is_about))
 }
 
 fn is_about(page: &&Page) -> bool {

@@ -73,6 +73,11 @@ impl Kind {
         Self::ALL.into_iter().find(|kind| kind.paths().contains(&path))
     }
 
+    /// Whether it has a line for each of its pages.
+    pub fn lists_pages(self) -> bool {
+        matches!(self, Self::LlmsTxt | Self::Sitemap | Self::SitemapMd)
+    }
+
     pub fn main_path(self) -> &'static str {
         self.paths()[0]
     }

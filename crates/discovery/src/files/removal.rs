@@ -3,12 +3,14 @@
 use memchr::{memchr, memmem, memrchr};
 use url::Url;
 
+use super::site::url_at;
 use super::{llms, sitemap_xml};
 
 /// A generated file without the lines that list these pages, or `None` if it has none.
 pub fn without_pages(body: &[u8], base: &Url, targets: &[&str]) -> Option<Vec<u8>> {
-    let marks =
-        |target: &&str| [format!("]({})", llms::twin_url(base, target)), sitemap_xml::location(base, target)];
+    let marks = |target: &&str| {
+        [format!("]({})", llms::twin_url(base, target)), sitemap_xml::location(&url_at(base, target))]
+    };
     let mut lines = Vec::new();
     for mark in targets.iter().flat_map(marks) {
         lines.extend(memmem::find_iter(body, &mark).map(|at| {

@@ -4,7 +4,7 @@ use quick_xml::escape::escape;
 
 use super::file::File;
 use super::kind::Kind;
-use super::site::{Page, SiteInfo, url_at};
+use super::site::{Page, SiteInfo};
 use crate::sitemap::MAX_BYTES;
 use crate::subpage::Subpage;
 
@@ -64,17 +64,15 @@ fn parts(site: &SiteInfo) -> Vec<String> {
 }
 
 fn entry(site: &SiteInfo, page: &Page) -> Option<String> {
-    if site.url(&page.target).len() > MAX_URL_CHARS {
-        return None;
-    }
+    let url = Some(site.url(&page.target)).filter(|url| url.len() <= MAX_URL_CHARS)?;
     // A date in the future, or at the epoch, is a wrong clock and not a known date.
     let known =
         page.last_modified.filter(|date| (86_400..site.now.as_second() + 86_400).contains(&date.as_second()));
     let lastmod = known.map(|date| format!("<lastmod>{date:.0}</lastmod>")).unwrap_or_default();
-    Some([&location(site.base, &page.target), &*lastmod, "</url>\n"].concat())
+    Some([&location(&url), &*lastmod, "</url>\n"].concat())
 }
 
 /// How a page's line begins.
-pub(super) fn location(base: &url::Url, target: &str) -> String {
-    ["<url><loc>", &escape(url_at(base, target)), "</loc>"].concat()
+pub(super) fn location(url: &str) -> String {
+    ["<url><loc>", &escape(url), "</loc>"].concat()
 }

@@ -81,6 +81,10 @@ fn the_name_is_the_operators_then_the_sites_then_the_host() {
     assert_eq!(name(&site(&declared)), "# Kiln Ltd");
     assert_eq!(name(&site(&[page("/", "Home | Kiln")])), "# Kiln");
     assert_eq!(name(&site(&[page("/", "Kiln - pots"), page("/a", "A - Kiln")])), "# Kiln");
+    let without_tagline =
+        [page("/", "Shop | Kiln -"), page("/a", "Mugs | Kiln -"), page("/b", "Jugs | Kiln -")];
+    assert_eq!(name(&site(&without_tagline)), "# Kiln");
+    assert_eq!(outline_of(&without_tagline), ["#Pages", "Home", "Mugs", "Jugs"]);
     assert_eq!(name(&site(&[page("/", "Home")])), "# kiln.example");
     assert_eq!(name(&site(&[page("/prices", "Prices")])), "# kiln.example");
 }

@@ -80,6 +80,8 @@ impl Session {
         let written = session.write(&mut output).and(session.index_new_copies());
         session.unsent = output.fetch;
         session.publish()?;
+        // At start-up, hundreds of sites may be opened before the first one rests.
+        session.store.free_memory();
         Ok((session, written))
     }
 

@@ -1,3 +1,4 @@
+use std::os::unix::fs::FileExt;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
@@ -73,4 +74,33 @@ async fn a_crawler_that_panics_is_reported_and_restarted_and_the_purge_at_hand_h
         () = crawler.run() => panic!("the crawler ended"),
         ended = tokio::time::timeout(Duration::from_secs(60), story) => ended.unwrap(),
     }
+}
+
+#[tokio::test]
+async fn a_large_store_is_served_at_once_and_set_aside_when_its_check_finds_damage() {
+    let folder = tempfile::tempdir().unwrap();
+    let open = || {
+        let scope = crate::test_scope(|site| site.crawl.requests_per_second = 1e6).into();
+        let (client, observer) = (Arc::new(Origin(true.into())), Arc::new(Faulty(1.into())));
+        let fetcher = Fetcher { scope, client, renderer: None, observer };
+        Index::open(folder.path(), fetcher, [], || false).unwrap()
+    };
+    let (index, mut crawler) = open();
+    tokio::select! {
+        () = crawler.run() => panic!("the crawler ended"),
+        () = until(|| index.snapshot().ready) => {}
+    }
+    let database = crawler.database().unwrap();
+    drop((index, crawler));
+    let padding = format!("CREATE TABLE padding AS SELECT zeroblob({CHECKED_AT_START_BYTES})");
+    rusqlite::Connection::open(&database).unwrap().execute_batch(&padding).unwrap();
+    let file = std::fs::File::options().write(true).open(&database).unwrap();
+    file.write_all_at(&[0xff; 1 << 16], CHECKED_AT_START_BYTES / 2).unwrap();
+
+    let (index, mut crawler) = open();
+    assert!(index.snapshot().is_public("/a") && index.problem().is_none());
+    let error = tokio::time::timeout(Duration::from_secs(60), crawler.run_until_failure()).await.unwrap();
+    assert!(error.is_damage(), "{error}");
+    crawler.recover(error).await;
+    assert!(database.metadata().unwrap().len() < CHECKED_AT_START_BYTES && index.problem().is_none());
 }

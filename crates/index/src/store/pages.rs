@@ -174,20 +174,24 @@ impl Store {
 
     /// The verified pages, in the site's order.
     pub fn verified_pages(&self) -> Result<Vec<StoredPage>> {
-        let sql = "SELECT id, target, facts, lastmod, hash, size FROM pages WHERE state = 'verified' ORDER BY rank, target";
-        self.rows(sql, |row| {
+        let sql = "SELECT id, target, facts, lastmod, hash, size, rank FROM pages WHERE state = 'verified'";
+        let mut ranked = self.rows(sql, |row| {
             let facts = serde_json::from_str(row.get_ref(2)?.as_str()?)
                 .map_err(|cause| rusqlite::Error::FromSqlConversionFailure(2, Type::Text, cause.into()))?;
             let size = row.get::<_, i64>(5)?.unsigned_abs();
-            Ok(StoredPage {
+            let page = StoredPage {
                 id: row.get(0)?,
                 target: row.get(1)?,
                 facts,
                 lastmod: row.get(3)?,
                 hash: row.get(4)?,
                 size,
-            })
-        })
+            };
+            Ok((row.get::<_, i64>(6)?, Box::new(page)))
+        })?;
+        // SQLite would sort a large site in temporary files.
+        ranked.sort_by(|(a, first), (b, second)| a.cmp(b).then_with(|| first.target.cmp(&second.target)));
+        Ok(ranked.into_iter().map(|(_, page)| *page).collect())
     }
 
     /// Stores a public page, under a new id unless it is known.

@@ -24,6 +24,7 @@ const MAX_PART_BYTES: usize = 46_000;
 const LONG_GROUP: usize = 40;
 /// A list this short is not cut in two.
 const SHORT_LIST_BYTES: usize = 6_000;
+/// A heading is never cut, so that a withdrawn page's title can be found in it.
 const MAX_HEADING_CHARS: usize = 120;
 /// How many headings the link to a nested file mentions, and how much of each.
 const MAX_MENTIONS: usize = 4;
@@ -216,13 +217,15 @@ impl Layout<'_, '_> {
         let parts = depth.map(|depth| self.outline.divide(&group.members, depth)).unwrap_or_default();
         // Headings over two or three pages each would be more clutter than help.
         if parts.len() < 2 || parts.len() * 4 > group.members.len() {
-            let heading = text::line(heading, MAX_HEADING_CHARS).unwrap_or_default();
-            return vec![List { heading, lines: group.members.iter().copied().map(Line::Page).collect() }];
+            let lines = group.members.iter().copied().map(Line::Page).collect();
+            return vec![List { heading: heading.to_owned(), lines }];
         }
         let lists_of_part = |part: &Group| {
-            let heading = match context {
+            let in_context =
+                context.filter(|it| !part.name.contains(it)).map(|it| format!("{it} / {}", part.name));
+            let heading = match in_context {
                 _ if part.kind == GroupKind::Unfiled => heading.to_owned(),
-                Some(context) if !part.name.contains(context) => format!("{context} / {}", part.name),
+                Some(heading) if heading.chars().count() <= MAX_HEADING_CHARS => heading,
                 _ => part.name.clone(),
             };
             self.lists_of(part, &heading, Some(&part.name))
@@ -368,6 +371,13 @@ impl Layout<'_, '_> {
 
 fn heading_size(heading: &str) -> usize {
     text::block(heading).len() + "\n##  (9999)\n\n".len()
+}
+
+/// What [`Layout::nest`] says of a nested file's contents, cut to its count of pages. `None` for other text.
+pub(crate) fn count_in(contents: &str) -> Option<&str> {
+    let count = contents.split_once(", ").map_or(contents, |(count, _)| count);
+    let number = count.strip_suffix(" pages").or_else(|| count.strip_suffix(" page"))?;
+    number.bytes().all(|byte| byte.is_ascii_digit() || byte == b',').then_some(count)
 }
 
 /// `wanted`, or its first numbered copy that is not yet taken.

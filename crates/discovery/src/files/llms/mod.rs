@@ -11,6 +11,6 @@ mod outline;
 mod sitemap_md;
 
 pub(super) use entries::twin_url;
-pub(super) use layout::index_files;
+pub(super) use layout::{count_in, index_files};
 pub(super) use outline::Outline;
 pub(super) use sitemap_md::markdown_map;

@@ -24,8 +24,8 @@ pub(crate) struct Outline<'a> {
     pub(super) sections: Vec<Group>,
     /// One group for each other language.
     pub(super) translations: Vec<Group>,
-    /// The targets of the pages whose titles have been used outside their own lines.
-    pub quoted: RefCell<HashSet<&'a str>>,
+    /// The titles that have been used outside their own lines, by their pages' targets.
+    pub quoted: RefCell<HashMap<String, String>>,
 }
 
 /// Pages under one heading.
@@ -89,7 +89,7 @@ impl<'a> Outline<'a> {
 
     /// A page's title, for use outside its own line.
     pub(super) fn quote<'e>(&self, entry: &'e Entry<'a>) -> &'e str {
-        self.quoted.borrow_mut().insert(entry.target);
+        self.quoted.borrow_mut().insert(entry.target.to_owned(), entry.title.clone());
         &entry.title
     }
 
@@ -207,7 +207,10 @@ impl<'a> Outline<'a> {
                 (group.name, group.slug, group.kind) =
                     (folder.name.clone(), folder.slug.clone(), folder.kind);
             } else if is_dated(group) && group.slug.bytes().all(|byte| byte.is_ascii_digit()) {
-                group.name = text::line(&format!("{} {}", folder.name, group.name), MAX_HEADING_CHARS)?;
+                let name = format!("{} {}", folder.name, group.name);
+                if name.chars().count() <= MAX_HEADING_CHARS {
+                    group.name = name;
+                }
             }
         }
         Some(inner)

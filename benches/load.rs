@@ -12,7 +12,6 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use support::*;
 
 const AGENTS: usize = 1000;
@@ -94,8 +93,7 @@ fn beside_slow_readers<T>(proxy: &Proxy, work: impl FnOnce() -> T) -> T {
 }
 
 fn main() {
-    let Rlimit { maximum, .. } = getrlimit(Resource::Nofile);
-    setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum }).unwrap();
+    allow_more_descriptors();
     let origin = origin();
     let is_whole =
         |answer: &Message| answer.is_markdown() && answer.complete && answer.text().contains("The very end.");

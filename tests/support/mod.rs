@@ -82,3 +82,11 @@ pub fn decompress(coding: &str, encoded: &[u8]) -> Vec<u8> {
         other => panic!("unknown coding {other}"),
     }
 }
+
+/// For a benchmark that holds thousands of connections.
+#[allow(dead_code, reason = "no test holds that many")]
+pub fn allow_more_descriptors() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let Rlimit { maximum, .. } = getrlimit(Resource::Nofile);
+    setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum }).unwrap();
+}

@@ -2,14 +2,17 @@
 //! connections work only on the runtime that made them.
 
 use std::cell::RefCell;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, LazyLock, Weak};
 
 use parking_lot::Mutex;
-use pingora::connectors::ConnectorOptions;
 use pingora::connectors::http::Connector;
+use pingora::connectors::{ConnectorOptions, TransportConnector};
 use tokio::runtime::{Handle, Id};
 
 use crate::origin::MAX_IDLE_CONNECTIONS;
+
+/// Only for new connections. Its pool is never used, so any runtime may.
+pub static TRANSPORT: LazyLock<TransportConnector> = LazyLock::new(|| TransportConnector::new(None));
 
 static IN_USE: Mutex<Vec<(Id, Weak<Connector>)>> = Mutex::new(Vec::new());
 

@@ -11,12 +11,14 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use http::{HeaderName, HeaderValue, header};
-use pingora::connectors::{L4Connect, TransportConnector};
+use pingora::connectors::L4Connect;
 use pingora::protocols::l4::socket::SocketAddr;
 use pingora::protocols::l4::virt::{VirtualSockOpt, VirtualSocket, VirtualSocketStream};
 use pingora::protocols::{ALPN, Stream, l4};
 use pingora::upstreams::peer::{HttpPeer, Scheme};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+
+use crate::connector::TRANSPORT;
 
 const LENIENT_FOR: Duration = Duration::from_secs(3600);
 const MAX_LINE_BYTES: usize = 1 << 20;
@@ -54,8 +56,6 @@ struct Connector {
 #[async_trait]
 impl L4Connect for Connector {
     async fn connect(&self, _: &SocketAddr) -> pingora::Result<l4::stream::Stream> {
-        static TRANSPORT: std::sync::LazyLock<TransportConnector> =
-            std::sync::LazyLock::new(|| TransportConnector::new(None));
         let inner = TRANSPORT.new_stream(&self.peer).await?;
         let socket = Socket { inner, filter: Filter::default(), leniency: self.leniency.clone() };
         Ok(VirtualSocketStream::new(Box::new(socket)).into())

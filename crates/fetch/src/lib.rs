@@ -35,4 +35,4 @@ pub use redirects::{Hop, Redirects};
 pub use resolve::Resolver;
 #[cfg(feature = "pingora")]
 pub use retry::Attempts;
-pub use shared_runtime::SharedRuntime;
+pub use shared_runtime::{SharedRuntime, start_runtime};

@@ -4,17 +4,17 @@
 //! Here one task closes the stale ones, and only while there are any.
 
 use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use parking_lot::Mutex;
-use pingora::connectors::TransportConnector;
 use pingora::protocols::Stream;
 use pingora::protocols::http::v1::client::HttpSession;
 use pingora::upstreams::peer::{HttpPeer, Peer};
 use tokio::io::AsyncReadExt;
 
+use crate::connector::TRANSPORT;
 use crate::origin::MAX_IDLE_CONNECTIONS;
 
 const SWEEP_GAP: Duration = Duration::from_millis(500);
@@ -42,7 +42,6 @@ struct State {
 /// Use it on one runtime only.
 #[derive(Default)]
 pub struct Pool {
-    connector: OnceLock<TransportConnector>,
     state: Arc<Mutex<State>>,
 }
 
@@ -54,8 +53,7 @@ impl Pool {
                 return Ok((HttpSession::new_with_options(idle.stream, peer), true));
             }
         }
-        let connector = self.connector.get_or_init(|| TransportConnector::new(None));
-        Ok((HttpSession::new_with_options(Box::pin(connector.new_stream(peer)).await?, peer), false))
+        Ok((HttpSession::new_with_options(Box::pin(TRANSPORT.new_stream(peer)).await?, peer), false))
     }
 
     fn take(&self, key: u64) -> Option<Idle> {

@@ -19,7 +19,7 @@ use crate::cache::MarkdownCache;
 use crate::cache::files::{FileCache, PartCache};
 use crate::cache::twins::TwinCache;
 use crate::crawler::{CrawlObserver, Crawler, embedder};
-use crate::metrics::Metrics;
+use crate::metrics::{Metrics, SiteMetrics};
 use crate::site::Site;
 
 #[derive(Debug, thiserror::Error)]
@@ -64,6 +64,7 @@ struct Crawled {
     renderer: Option<Arc<Renderer>>,
     index: Arc<Index>,
     fleet: Option<Arc<Fleet>>,
+    metrics: Arc<SiteMetrics>,
 }
 
 impl Generation {
@@ -127,13 +128,14 @@ impl Generation {
         let lacks_redis = LazyCell::new(|| redis.is_some_and(|url| !agentedge_fleet::answers(&url)));
         for settings in &all {
             let crawled = match kept.iter().find(|site| site.scope.site == *settings).map(|site| &**site) {
-                Some(Site { number, scope, apps, renderer, index, fleet, .. }) => Crawled {
+                Some(Site { number, scope, apps, renderer, index, fleet, metrics, .. }) => Crawled {
                     number: *number,
                     scope: scope.clone(),
                     apps: apps.clone(),
                     renderer: renderer.clone(),
                     index: index.clone(),
                     fleet: fleet.clone(),
+                    metrics: metrics.clone(),
                 },
                 None => self.open_index(settings, earlier, || *lacks_redis, &mut crawlers)?,
             };
@@ -158,7 +160,7 @@ impl Generation {
         earlier.iter().filter(|old| old.metrics.site == metrics.site).for_each(|old| apps.inherit(&old.apps));
         let observer = Arc::new(CrawlObserver {
             site: number,
-            metrics,
+            metrics: metrics.clone(),
             cache: self.cache.clone(),
             twins: self.twins.clone(),
         });
@@ -174,12 +176,12 @@ impl Generation {
         let fleet = config.redis_url.as_ref().map(|redis| Arc::new(Fleet::join(redis, &scope, &mut index)));
         let embedder = settings.search.semantic.then(|| embedder(&index, settings, config));
         crawlers.push(Crawler { site: number, driver, embedder, fleet: fleet.clone() });
-        Ok(Crawled { number, scope, apps, renderer, index: Arc::new(index), fleet })
+        Ok(Crawled { number, scope, apps, renderer, index: Arc::new(index), fleet, metrics })
     }
 
     fn site(
         &self,
-        Crawled { number, scope, apps, renderer, index, fleet }: Crawled,
+        Crawled { number, scope, apps, renderer, index, fleet, metrics }: Crawled,
     ) -> Result<Site, OpenError> {
         let count_proof = Box::new(self.metrics.bots.proof_counter(scope.urls.authority()));
         let shape = format!(
@@ -193,7 +195,6 @@ impl Generation {
             number,
             cache_bypasses: Default::default(),
             fingerprint: xxh3_64(shape.as_bytes()),
-            metrics: Arc::new(self.metrics.for_site(scope.urls.authority())),
             bots: BotPolicy::open(&scope.site.bots, &self.config.state_dir, count_proof)?,
             audits: Default::default(),
             rechecked: Default::default(),
@@ -203,6 +204,7 @@ impl Generation {
             renderer,
             index,
             fleet,
+            metrics,
         })
     }
 }

@@ -165,18 +165,11 @@ impl Server {
     }
 }
 
-/// Starts a runtime that ends with the process. Each of its threads first calls `prepare`.
 fn start_threads(name: &str, count: usize, prepare: fn()) -> std::io::Result<Handle> {
     // A lone thread has no one to share work with, and is cheaper without the means to.
     let mut builder = if count == 1 { Builder::new_current_thread() } else { Builder::new_multi_thread() };
-    let runtime =
-        builder.worker_threads(count).thread_name(name).on_thread_start(prepare).enable_all().build()?;
-    let handle = runtime.handle().clone();
-    std::thread::Builder::new().name(name.to_owned()).spawn(move || {
-        prepare();
-        runtime.block_on(std::future::pending::<()>());
-    })?;
-    Ok(handle)
+    builder.worker_threads(count);
+    agentedge_fetch::start_runtime(builder, name, prepare)
 }
 
 /// The name that we were started by, so that an upgrade follows a link that now leads to a new release.

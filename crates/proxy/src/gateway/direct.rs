@@ -7,6 +7,7 @@ use std::cell::Cell;
 use std::task::Poll;
 
 use agentedge_fetch::Pool;
+use agentedge_fetch::headers::content_length;
 use bytes::{Bytes, BytesMut};
 use futures_util::FutureExt;
 use http::{Method, Version, header};
@@ -150,8 +151,11 @@ impl<H: ProxyHttp<CTX: Send + Sync> + Sync> Relay<'_, H> {
             let mut head = unless_client_leaves(self.session, read_header(origin, peer)).await??;
             let (is_final, headers) = (!head.status.is_informational(), &head.headers);
             let has_body = is_final && !origin.is_body_done();
-            let length = headers.get(header::CONTENT_LENGTH).map(|it| it.to_str().ok()?.parse().ok());
-            if has_body && length.is_none() && !headers.contains_key(header::TRANSFER_ENCODING) {
+            let length = content_length(headers).and_then(|length| length.try_into().ok());
+            let is_framed = [header::CONTENT_LENGTH, header::TRANSFER_ENCODING]
+                .iter()
+                .any(|name| headers.contains_key(name));
+            if has_body && !is_framed {
                 // So that the client's connection need not end with the origin's.
                 head.set_version(Version::HTTP_11);
                 head.insert_header(header::TRANSFER_ENCODING, "chunked")?;
@@ -159,7 +163,7 @@ impl<H: ProxyHttp<CTX: Send + Sync> + Sync> Relay<'_, H> {
             self.hooks.response_filter(self.session, &mut head, self.context).await?;
             self.session.downstream_session.write_response_header(head).await.map_err(Error::into_down)?;
             if is_final {
-                return Ok(length.flatten());
+                return Ok(length);
             }
         }
     }

@@ -92,7 +92,51 @@ fn a_purge_that_names_nothing_of_ours_is_refused() {
     for query in ["url=https://other.example/a", "url=price", "url=", "path=/a"] {
         assert_eq!(proxy.ask_admin(&format!("POST /purge?{query}")).status, 400, "{query}");
     }
+    let multipart = b"--x\r\nContent-Disposition: form-data; name=\"url\"\r\n\r\n/a\r\n--x--\r\n";
+    assert_eq!(exchange(proxy.admin, "POST /purge", &[], multipart).status, 400);
     assert_eq!(exchange(proxy.admin, "POST /purge", &[("Origin", "https://other.example")], b"").status, 403);
+}
+
+#[test]
+fn a_page_that_leaves_does_not_return_through_a_duplicate() {
+    let secret = |head: &str| Reply::html(format!("{head}{}", html("Falcon", "<p>The SECRET plan.</p>")));
+    for (page, duplicate, reply) in [
+        ("/a", "/print/a", secret("<link rel=canonical href=/a>")),
+        ("/a/", "/a/index.html", secret("")),
+        ("/a", "/a.md", Reply::new(200, "text/markdown", "# Falcon\n\nThe SECRET plan.")),
+    ] {
+        for is_purged in [true, false] {
+            let origin = Origin::start();
+            origin.link_pages(&[page, duplicate, "/other"]);
+            origin.set(page, secret(""));
+            origin.set(duplicate, reply.clone());
+            let proxy = Proxy::ready(&origin, "");
+            assert_eq!(proxy.index()["withheld"]["duplicate"], 1, "{duplicate}");
+            [page, duplicate].into_iter().for_each(|target| origin.set(target, Reply::error(410)));
+            match is_purged {
+                true => assert_eq!(proxy.ask_admin(&format!("POST /purge?url={page}")).status, 200),
+                false => assert_eq!(proxy.get(page, &[BROWSER]).status, 410),
+            }
+            eventually("both are gone", || proxy.index()["withheld"]["gone"] == 2);
+            assert!(!proxy.text("/llms-full.txt").contains("SECRET"), "{duplicate}");
+        }
+    }
+}
+
+#[test]
+fn a_purged_api_leaves_the_doors_until_it_answers_again() {
+    let origin = Origin::start();
+    origin.link_pages(&["/other"]);
+    let api = r#"{"openapi":"3.0.0","info":{"title":"Falcon","version":"1"},"paths":{"/a":{"get":{"summary":"A"}}}}"#;
+    origin.set("/openapi.json", Reply::new(200, "application/json", api));
+    let proxy = Proxy::ready(&origin, "");
+    let is_named = || ["/llms.txt", "/AGENTS.md"].map(|file| proxy.text(file).contains("Falcon"));
+    eventually("the API is named", || is_named() == [true; 2]);
+    origin.set("/openapi.json", Reply::error(401));
+    proxy.ask_admin("POST /purge?url=/openapi.json");
+    assert_eq!(is_named(), [false; 2]);
+    origin.set("/openapi.json", Reply::new(200, "application/json", api));
+    eventually("it is named again", || is_named() == [true; 2]);
 }
 
 #[test]

@@ -8,6 +8,8 @@ use foldhash::HashMap;
 
 use crate::store::StoredPage;
 
+const INDEX_FILES: [&str; 3] = ["index.html", "index.htm", "index.php"];
+
 /// Drops each page that stands for another. `dead` holds targets known to be gone or to redirect.
 pub fn without_duplicates(pages: Vec<StoredPage>, dead: &HashSet<&str>) -> Vec<StoredPage> {
     let position: HashMap<&str, usize> =
@@ -45,10 +47,19 @@ pub fn without_duplicates(pages: Vec<StoredPage>, dead: &HashSet<&str>) -> Vec<S
 /// `/a/` for `/a/index.html` and for `/a`.
 fn plainer_spelling(target: &str) -> Option<String> {
     let (folder, name) = target.rsplit_once('/')?;
-    match name {
-        "index.html" | "index.htm" | "index.php" => Some(format!("{folder}/")),
-        _ => (!name.is_empty() && !name.contains(['.', '?'])).then(|| format!("{target}/")),
+    if INDEX_FILES.contains(&name) {
+        return Some(format!("{folder}/"));
     }
+    (!name.is_empty() && !name.contains(['.', '?'])).then(|| format!("{target}/"))
+}
+
+/// The targets that may stand for `target` without saying so: its longer spellings, and the origin's own Markdown.
+pub fn other_spellings(target: &str) -> impl Iterator<Item = String> {
+    let folder = target.strip_suffix('/');
+    let stems = [folder, target.strip_suffix(".html")].into_iter().flatten();
+    let markdown = stems.map(|stem| format!("{stem}.md")).chain([twin::advertised(target)]);
+    let files = folder.into_iter().flat_map(|folder| INDEX_FILES.map(|name| format!("{folder}/{name}")));
+    markdown.chain(files).chain(folder.map(str::to_owned))
 }
 
 #[cfg(test)]

@@ -57,7 +57,10 @@ impl Withdrawals {
         let (latest, mut is_whole) = (purges.latest.upgrade(), true);
         for published in [published].into_iter().chain(latest.as_deref()) {
             take_out(published, targets.iter().map(String::as_str));
-            is_whole &= targets.iter().all(|it| published.load().pages.contains_key(&**it));
+            let Snapshot { pages, doors, .. } = &**published.load();
+            // What the files say of an API's door goes only with the rebuild.
+            let is_door = |it: &str| doors.iter().any(|door| agentedge_config::target(&door.url) == it);
+            is_whole &= targets.iter().all(|it| pages.contains_key(&**it) && !is_door(it));
         }
         purges.waiting.push((number, targets));
         is_whole
@@ -91,6 +94,9 @@ fn without<'a>(snapshot: &Snapshot, targets: impl Iterator<Item = &'a str>) -> O
         }
     }
     if snapshot.quotes.has_source_among(&targets) {
+        // A small site has no stand-ins, and does without until the rebuild.
+        let quoting = next.files.extract_if(|_, file| file.kind.is_some_and(|kind| !kind.lists_pages()));
+        next.awaited_paths.extend(quoting.map(|(path, _)| path));
         next.files.extend(snapshot.unquoted_files.clone());
         next.name = snapshot.quotes.unquoted_name().to_owned();
     }

@@ -82,9 +82,10 @@ fn is_about(page: &&Page) -> bool {
 
 fn name_from_pages<'a>(home: Option<&'a Page>, sample: &'a [Page]) -> Option<&'a str> {
     let given = |text: &'a Option<String>| text.as_deref().map(str::trim).filter(|text| !text.is_empty());
-    let declared = home
-        .and_then(|home| given(&home.site_name))
-        .or_else(|| Some(most_common(sample.iter().filter_map(|page| given(&page.site_name)))?.0));
+    let declared = home.and_then(|home| given(&home.site_name)).or_else(|| {
+        let (name, count) = most_common(sample.iter().filter_map(|page| given(&page.site_name)))?;
+        (count >= sample.len().min(2)).then_some(name)
+    });
     let all: Vec<&str> = sample.iter().filter_map(|page| given(&page.title)).collect();
     let home_title = home.and_then(|home| given(&home.title));
     // A home page is often titled "Name - tagline" where the others are "Page - Name".

@@ -11,6 +11,7 @@ mod claims;
 mod free_path;
 mod frontier;
 mod health;
+mod hiding;
 mod in_flight;
 mod job;
 mod message;
@@ -241,15 +242,6 @@ impl Crawl {
         if self.may_visit(&self.table[id]) {
             self.hide(id);
         }
-    }
-
-    /// Takes a page's copy away, and has it fetched again before all else.
-    fn hide(&mut self, id: i64) {
-        // A visit that began before may bring the old page.
-        self.cancel_visit(id);
-        let now = self.now;
-        self.output.outdated.push(self.table[id].target.clone());
-        self.table.update(id, |page| page.purge(now));
     }
 
     /// Makes the next visit to each page a full one and due now, after a new survey.

@@ -87,6 +87,7 @@ impl Crawl {
             self.output.outdated.push(old.target.clone());
             self.reports.forget(id);
             self.set_feeds(&old.target, &[]);
+            self.hide_traces(&old);
             self.mark(Staleness::Urgent);
         }
         let is_news = old.state != State::Withheld(reason);

@@ -49,7 +49,7 @@ impl Fingerprint {
         page.fingerprint.or(page.hash).map(Self)
     }
 
-    fn title(self) -> u64 {
+    pub fn title(self) -> u64 {
         self.0.cast_unsigned() >> PART_BITS & PART_MASK
     }
 

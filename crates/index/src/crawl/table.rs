@@ -36,6 +36,8 @@ impl Queue {
 pub struct Table {
     pages: BTreeMap<i64, PageRecord>,
     ids: HashMap<Arc<str>, i64>,
+    /// The pages that call another canonical, by its target.
+    duplicates: BTreeSet<(Box<str>, i64)>,
     /// For each [`Queue`]: the time, rank and id of its pages.
     queues: [BTreeSet<(i64, i64, i64)>; 4],
     verified: usize,
@@ -111,6 +113,11 @@ impl Table {
         self.get(*self.ids.get(target)?)
     }
 
+    /// The pages that call `target` canonical.
+    pub(super) fn duplicates_of(&self, target: &str) -> impl Iterator<Item = &PageRecord> {
+        self.duplicates.range((target.into(), i64::MIN)..=(target.into(), i64::MAX)).map(|(_, id)| &self[*id])
+    }
+
     pub(super) fn queue(&self, queue: Queue) -> impl Iterator<Item = &PageRecord> {
         self.queues[queue as usize].iter().map(|(.., id)| &self[*id])
     }
@@ -180,6 +187,7 @@ impl Table {
         self.verified += usize::from(page.is_verified());
         self.unreached += usize::from(!rank::is_reached(page.rank));
         self.places += usize::from(takes_place(&page));
+        self.duplicates.extend(page.canonical.clone().map(|canonical| (canonical, page.id)));
         self.ids.insert(page.target.clone(), page.id);
         self.pages.insert(page.id, page);
     }
@@ -190,6 +198,9 @@ impl Table {
         self.verified -= usize::from(page.is_verified());
         self.unreached -= usize::from(!rank::is_reached(page.rank));
         self.places -= usize::from(takes_place(&page));
+        if let Some(canonical) = &page.canonical {
+            self.duplicates.remove(&(canonical.clone(), id));
+        }
         self.ids.remove(&page.target);
         Some(page)
     }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
 use agentedge_proxy::site::Site;
 use agentedge_proxy::{Crawler, Generation};
@@ -13,6 +14,8 @@ use crate::health;
 
 /// Up to this many sites, each has its own. Beyond, one that is busy with a large index delays the others on it.
 const MAX_CRAWLER_THREADS: usize = 8;
+/// Signals wait meanwhile. A crawler stops between two steps, and the longest takes a few seconds.
+const LONGEST_STOP: Duration = Duration::from_secs(60);
 
 struct Job {
     crawler: Crawler,
@@ -72,7 +75,11 @@ impl Background {
         drop(keep_going);
         let stop_audits = move || generation.sites.iter().for_each(|site| site.audits.stop());
         let _ = tokio::task::spawn_blocking(stop_audits).await;
-        futures_util::future::join_all(ended).await;
+        if tokio::time::timeout(LONGEST_STOP, futures_util::future::join_all(ended)).await.is_err() {
+            tracing::error!(
+                "a crawler has not stopped, and still holds its store; check the disk of state_dir"
+            );
+        }
         agentedge_fleet::leases_released().await;
     }
 }

@@ -94,7 +94,9 @@ impl Control {
                     Ok(()) => break Some(QUIET_AFTER_UPGRADE),
                     Err(cause) => tracing::error!("the upgrade failed, and this process goes on serving: {cause}"),
                 },
-                _ = certificate_check.tick() => self.renew_certificates(&mut certificate_fault),
+                _ = certificate_check.tick() => if let Some(tls) = &self.state.generation.load().config.tls {
+                    self.certificates.reread(&tls.certificates, &mut certificate_fault);
+                },
             }
         };
         let Self { state, access_log, history, mut background, sockets, stop_accepting, visitors, .. } = self;
@@ -208,23 +210,6 @@ impl Control {
                 Err(cause)
             }
         }
-    }
-
-    /// A renewal writes two files, so a pair that does not match is reported once and tried again.
-    fn renew_certificates(&self, last_fault: &mut Option<String>) {
-        let generation = self.state.generation.load();
-        let Some(tls) = &generation.config.tls else { return };
-        let renewed =
-            LoadedCertificate::all(&tls.certificates).map(|loaded| self.certificates.replace(loaded));
-        let renewed = renewed.map_err(|cause| cause.to_string());
-        match &renewed {
-            Ok(true) => tracing::info!("the changed certificates are now in use"),
-            Err(cause) if last_fault.as_ref() != Some(cause) => {
-                tracing::warn!("the old certificates stay in use: {cause}")
-            }
-            _ => {}
-        }
-        *last_fault = renewed.err();
     }
 }
 

@@ -118,7 +118,7 @@ fn purge_target(
 /// The `url` parameter. A URL that was pasted in unencoded keeps its own query.
 pub fn named_url(query: &str) -> Option<String> {
     let value = query.strip_prefix("url=").filter(|value| !value.is_empty())?;
-    if value.contains(['/', '?'])
+    if (value.starts_with('/') || value.contains("://"))
         && !value.contains("%3F")
         && !value.contains("%3f")
         && !value.contains("%25")
@@ -137,6 +137,7 @@ mod tests {
         for query in ["url=%2Fa%3Fb%3D1%26c%3D2", "url=/a%3Fb%3D1%26c%3D2", "url=/a?b=1&c=2"] {
             assert_eq!(named_url(query).as_deref(), Some("/a?b=1&c=2"), "{query}");
         }
+        assert_eq!(named_url("url=https%3A//a.example/b").as_deref(), Some("https://a.example/b"));
         assert_eq!(named_url("ulr=/a"), None);
         assert_eq!(named_url("url="), None);
     }

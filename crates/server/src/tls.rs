@@ -177,6 +177,20 @@ impl Certificates {
         true
     }
 
+    /// A renewal writes two files, so a pair that does not match is reported once and tried again.
+    pub fn reread(&self, files: &[Certificate], last_fault: &mut Option<String>) {
+        let renewed = LoadedCertificate::all(files).map(|loaded| self.replace(loaded));
+        let renewed = renewed.map_err(|cause| cause.to_string());
+        match &renewed {
+            Ok(true) => tracing::info!("the changed certificates are now in use"),
+            Err(cause) if last_fault.as_ref() != Some(cause) => {
+                tracing::warn!("the old certificates stay in use: {cause}")
+            }
+            _ => {}
+        }
+        *last_fault = renewed.err();
+    }
+
     pub fn settings(self: &Arc<Self>) -> std::io::Result<TlsSettings> {
         let mut settings = TlsSettings::intermediate("", "").map_err(std::io::Error::other)?;
         settings.set_cert_resolver(self.clone());

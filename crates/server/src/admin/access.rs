@@ -32,11 +32,16 @@ pub fn is_from_own_page(request: &HeaderMap) -> bool {
     }
 }
 
+/// Without a token, only a listener on loopback may purge or show the console.
+pub fn lacks_needed_token(config: &Config) -> bool {
+    config.admin_token.is_none() && !config.admin_listen.ip().is_loopback()
+}
+
 pub fn admit(config: &Config, request: &HeaderMap, now: i64) -> Result<(), Refusal> {
     match &config.admin_token {
         Some(token) if token::is_bearer_of(request, token) || has_session(request, token, now) => Ok(()),
         Some(_) => Err(Refusal::SignIn),
-        None if !config.admin_listen.ip().is_loopback() => Err(Refusal::Forbidden(
+        None if lacks_needed_token(config) => Err(Refusal::Forbidden(
             "This listener is not on loopback, so the console needs a token. Set admin_token.",
         )),
         None if !names_this_machine(request) => Err(Refusal::Forbidden(FOREIGN_NAME)),

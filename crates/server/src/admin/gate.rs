@@ -1,10 +1,12 @@
 //! A request for the console, up to its page: signing in, admission, and the choice of the site.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use agentedge_fetch::headers;
 use agentedge_insight::console::{self, Frame, Tab};
-use agentedge_proxy::{Generation, ProxyState, form, site, token};
+use agentedge_proxy::site::{self, Site};
+use agentedge_proxy::{Generation, ProxyState, form, token};
 use http::{HeaderValue, Method, StatusCode, header};
 use pingora::http::RequestHeader;
 use pingora::protocols::http::ServerSession;
@@ -25,6 +27,17 @@ pub fn token_needed() -> Answer {
         header::WWW_AUTHENTICATE,
         "Bearer",
     )
+}
+
+/// The site with this host or URL, or the first if none is named.
+pub fn named_site<'a>(generation: &'a Generation, named: Option<&str>) -> Option<&'a Arc<Site>> {
+    let Some(named) = named else { return generation.sites.first() };
+    let host = named.split_once("://").map_or(named, |(_, rest)| rest).split('/').next();
+    site::choose(&generation.sites, host)
+}
+
+pub fn unknown_site() -> Answer {
+    text(StatusCode::NOT_FOUND, "site must be the host of a public_url.")
 }
 
 fn sign_in_form(next: &str, was_wrong: bool) -> Answer {
@@ -79,14 +92,8 @@ pub async fn answer(
     }
 
     let given = |name: &str| fields.get(name).map(|value| value.trim()).filter(|value| !value.is_empty());
-    let host_of = |text: &'_ str| Some(text.split_once("://")?.1.split('/').next()?.to_owned());
-    let host =
-        given("site").map(|it| host_of(it).unwrap_or(it.to_owned())).or_else(|| host_of(given("url")?));
-    let Some(site) =
-        host.map_or(generation.sites.first(), |host| site::choose(&generation.sites, Some(&host)))
-    else {
-        return text(StatusCode::NOT_FOUND, "site must be the host of a public_url.");
-    };
+    let named = given("site").or(given("url").filter(|url| url.contains("://")));
+    let Some(site) = named_site(generation, named) else { return unknown_site() };
     let frame = Frame {
         sites: generation.sites.iter().map(|site| &*site.metrics.site).collect(),
         site: &site.metrics.site,

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use agentedge_fetch::headers;
-use agentedge_proxy::site::{self, Site};
+use agentedge_proxy::site::Site;
 use agentedge_proxy::{Generation, ProxyState, agentcheck, form, token};
 use async_trait::async_trait;
 use http::{Method, StatusCode, header};
@@ -43,7 +43,7 @@ impl ServeHttp for Admin {
         // Scrapers and scripts may use any name, and cannot be led here by a web page.
         let is_browser =
             headers::text(&request.headers, header::USER_AGENT).is_some_and(|it| it.starts_with("Mozilla/"));
-        let is_local = admin_token.is_none() && generation.config.admin_listen.ip().is_loopback();
+        let is_local = admin_token.is_none() && !access::lacks_needed_token(&generation.config);
         let is_rebound = is_browser && is_local && !access::names_this_machine(&request.headers);
         let mut response = match request.uri.path() {
             "/healthz" | "/readyz" | "/status" | "/metrics" if !is_read => wrong_method("GET, HEAD"),
@@ -103,11 +103,7 @@ impl Admin {
     async fn report(&self, session: &mut ServerSession, generation: &Generation) -> Answer {
         let query = session.req_header().uri.query().unwrap_or_default().as_bytes();
         let host = url::form_urlencoded::parse(query).find(|(name, _)| name == "site").map(|(_, host)| host);
-        let Some(site) =
-            host.map_or(generation.sites.first(), |host| site::choose(&generation.sites, Some(&host)))
-        else {
-            return text(StatusCode::NOT_FOUND, "site must be the host of a public_url.");
-        };
+        let Some(site) = gate::named_site(generation, host.as_deref()) else { return gate::unknown_site() };
         agentcheck::answer(session, &self.state, site, &agentcheck::Access::admin(site, &generation.config))
             .await
     }
@@ -141,7 +137,7 @@ impl Admin {
 }
 
 async fn purge(session: &mut ServerSession, generation: &Generation) -> Answer {
-    if generation.config.admin_token.is_none() && !generation.config.admin_listen.ip().is_loopback() {
+    if access::lacks_needed_token(&generation.config) {
         return text(
             StatusCode::FORBIDDEN,
             "This listener is not on loopback, so purge needs a token. Set admin_token.",
@@ -157,7 +153,8 @@ async fn purge(session: &mut ServerSession, generation: &Generation) -> Answer {
     let query = session.req_header().uri.query().unwrap_or_default().to_owned();
     // A form that names a page must not pass for a purge of everything. A webhook's own body means nothing here.
     let body = form::read(session).await.unwrap_or_default();
-    let in_form = str::from_utf8(&body).ok().filter(|form| form.starts_with("url="));
+    let names_page = |form: &&str| form.starts_with("url=") || form.contains("form-data; name=\"url\"");
+    let in_form = str::from_utf8(&body).ok().filter(names_page);
     let wanted = match Some(query.as_str()).filter(|query| !query.is_empty()).or(in_form).map(named_url) {
         Some(None) => {
             return text(

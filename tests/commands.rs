@@ -101,6 +101,10 @@ fn convert_reads_standard_input_and_urls() {
         let (code, markdown, errors) = convert(target);
         assert!(code == 2 && markdown.is_empty() && errors.contains(target), "{errors}");
     }
+    let stopped = Origin::start();
+    stopped.stop();
+    origin.set("/moved", Reply::redirect(301, &stopped.url()));
+    assert!(convert("/moved").2.contains(&format!("it redirects to {}/, where", stopped.url())));
 }
 
 #[test]

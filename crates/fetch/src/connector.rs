@@ -9,7 +9,8 @@ use pingora::connectors::http::Connector;
 use pingora::connectors::{ConnectorOptions, TransportConnector};
 use tokio::runtime::{Handle, Id};
 
-use crate::origin::MAX_IDLE_CONNECTIONS;
+/// In each pool.
+pub const MAX_IDLE_CONNECTIONS: usize = 256;
 
 /// Only for new connections. Its pool is never used, so any runtime may.
 pub static TRANSPORT: LazyLock<TransportConnector> = LazyLock::new(|| TransportConnector::new(None));

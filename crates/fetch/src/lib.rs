@@ -23,12 +23,14 @@ mod shared_runtime;
 
 #[cfg(feature = "pingora")]
 pub use client::Client;
+#[cfg(feature = "pingora")]
+pub use connector::MAX_IDLE_CONNECTIONS;
 pub use decode::{Coding, Decoder};
 pub use error::Error;
 pub use forwarded::describes_connection;
 pub use message::{Body, Decoded, Fetch, Request, Response};
 #[cfg(feature = "pingora")]
-pub use origin::{MAX_IDLE_CONNECTIONS, Origin, Timeouts};
+pub use origin::{Origin, Timeouts};
 #[cfg(feature = "pingora")]
 pub use pool::Pool;
 pub use redirects::{Hop, Redirects};

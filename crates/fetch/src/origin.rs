@@ -18,8 +18,6 @@ use crate::{Error, Resolver};
 
 /// Below the five seconds after which Node.js and Apache close, since a POST is never retried.
 pub(crate) const POOL_IDLE: Duration = Duration::from_secs(4);
-/// In each pool.
-pub const MAX_IDLE_CONNECTIONS: usize = 256;
 pub(crate) const MAX_ATTEMPTS: usize = 8;
 const HTTP2_STREAMS: usize = 32;
 /// What one slow reader may hold. All streams together fit the connection's window, so none stalls another.

@@ -14,8 +14,7 @@ use pingora::protocols::http::v1::client::HttpSession;
 use pingora::upstreams::peer::{HttpPeer, Peer};
 use tokio::io::AsyncReadExt;
 
-use crate::connector::TRANSPORT;
-use crate::origin::MAX_IDLE_CONNECTIONS;
+use crate::connector::{MAX_IDLE_CONNECTIONS, TRANSPORT};
 
 const SWEEP_GAP: Duration = Duration::from_millis(500);
 

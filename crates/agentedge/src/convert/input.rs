@@ -129,11 +129,14 @@ async fn fetch(start: Url) -> anyhow::Result<(Response, Url)> {
         (header::ACCEPT, HeaderValue::from_static("text/html, */*;q=0.1")),
         (header::ACCEPT_ENCODING, HeaderValue::from_static("gzip, br, zstd")),
     ]);
-    let mut chain = Redirects::new(start, MAX_REDIRECTS);
+    let mut chain = Redirects::new(start.clone(), MAX_REDIRECTS);
     loop {
         let url = chain.url().clone();
         let request = Request::new(agentedge_config::target(&url), headers.clone());
-        let response = Client::new(Arc::new(Origin::new(&url, TIMEOUTS))).get(&request).await?;
+        let response = match Client::new(Arc::new(Origin::new(&url, TIMEOUTS))).get(&request).await {
+            Err(cause) if url != start => bail!("it redirects to {url}, where {cause}"),
+            response => response?,
+        };
         let admit = |to: &Url| parse_page_url(to.as_str()).ok().filter(|to| site(to) == site(&url));
         match chain.follow(response.status, &response.headers, admit) {
             Hop::Followed => {}

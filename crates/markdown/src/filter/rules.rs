@@ -6,6 +6,7 @@ use super::model::Model;
 use super::verdict::Verdict;
 use super::window::Window;
 use crate::block::{Block, CELL_END, Kind, MarkKind, Regions, Style};
+use crate::name_key::words;
 
 /// A page with fewer words than this gives the scorer too little to go by, and dropping gains little.
 const SMALL_PAGE_WORDS: f32 = 120.0;
@@ -24,6 +25,9 @@ const MAX_QUESTION_WORDS: f32 = 30.0;
 const MAX_ANSWER_BLOCKS: usize = 8;
 /// A heading with this many more wrappers than it shares with some text does not stand over that text.
 const MAX_HEADING_WRAPPERS: usize = 4;
+const MAX_COUNT_WORDS: f32 = 10.0;
+const COUNT_WORDS: &str =
+    "results showing products ergebnisse produkte produits resultados productos risultati";
 const ASIDES: Regions =
     Regions::SHARING.union(Regions::PROMOTION).union(Regions::RELATED).union(Regions::BYLINE);
 
@@ -39,6 +43,7 @@ pub fn classify_blocks(blocks: &[Block], page: &PageContext, model: &Model) -> V
     window.keep_last_paragraphs();
     window.keep_short_gaps();
     window.keep_announced();
+    window.keep_result_count(page);
     window.keep_between();
     window.keep_whole_lists();
     window.keep_headings();
@@ -144,6 +149,21 @@ impl Window<'_> {
             if follows_text && (is_amid_text || is_begun) && is_prose {
                 self.keep_where(run, |window, index| !window.is_in(index, CONTROLS));
             }
+        }
+    }
+
+    /// On a page that continues, "1 to 20 of 45 results" says how much there is.
+    fn keep_result_count(&mut self, page: &PageContext) {
+        let is_count = |index: &usize| {
+            let (stats, text) = (&self.stats[*index], &self.blocks[*index].content.text);
+            stats.words <= MAX_COUNT_WORDS
+                && stats.digits > 0.0
+                && stats.linked == 0.0
+                && !self.is_in(*index, MENUS | CONTROLS | Regions::HIDDEN)
+                && words!(COUNT_WORDS).any_in(text)
+        };
+        if let Some(index) = page.has_next_page.then(|| self.area.clone().find(is_count)).flatten() {
+            self.kept[index] = true;
         }
     }
 

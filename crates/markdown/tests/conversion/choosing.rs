@@ -240,6 +240,24 @@ fn what_a_colon_announces_is_kept() {
 }
 
 #[test]
+fn a_list_that_continues_keeps_its_count() {
+    let card =
+        |number| format!("<li><h3><a href=/{number}>Mug {number}</a></h3><p>${number}</p>{}", prose(1));
+    let cards: String = (1..=20).map(card).collect();
+    for (count, kept) in [
+        (
+            "<form class=toolbar><div><b>45</b> results - showing <b>1</b> to <b>20</b>.</div></form>",
+            "results",
+        ),
+        ("<div class=filters><p class=result-count>Showing 1–20 of 45</p></div>", "1–20 of 45"),
+        ("<div class=sorting><span>45 Produkte</span></div>", "45 Produkte"),
+    ] {
+        let next = "<a rel=next href='?page=2'>Next</a>";
+        assert_keeps(&site(&format!("<main><h1>Mugs</h1>{count}<ol>{cards}</ol>{next}</main>")), &[kept]);
+    }
+}
+
+#[test]
 fn a_list_is_never_cut_short() {
     let item = |number| format!("<li>{}<p><a href=/{number}>Date {number}</a>", prose(1));
     let items: String = (1..=6).map(item).collect();

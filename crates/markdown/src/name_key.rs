@@ -45,9 +45,15 @@ const fn fold(chunk: u128, length: usize) -> u64 {
 #[inline(always)]
 pub fn key_in(bytes: &[u8], range: Range<usize>) -> u64 {
     match bytes[range.start..].first_chunk() {
-        Some(chunk) if range.len() <= WIDTH => fold(u128::from_le_bytes(*chunk), range.len()),
+        Some(chunk) if range.len() <= WIDTH => key_at_start(chunk, range.len()),
         _ => key_of_bytes(&bytes[range]),
     }
+}
+
+/// The [`key`] of the first `length` bytes of `chunk`.
+#[inline(always)]
+pub fn key_at_start(chunk: &[u8; WIDTH], length: usize) -> u64 {
+    fold(u128::from_le_bytes(*chunk), length)
 }
 
 /// A short list of words, in which a word is found by its key.

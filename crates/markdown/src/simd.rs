@@ -12,6 +12,11 @@ pub const WIDTH: usize = 16;
 pub struct Lanes(u8x16);
 
 impl Lanes {
+    #[inline(always)]
+    pub fn of(chunk: &[u8; WIDTH]) -> Self {
+        Self(u8x16::from_array(*chunk))
+    }
+
     /// The bytes from `at` on, and zeros past the end.
     #[inline(always)]
     pub fn at(bytes: &[u8], at: usize) -> Self {
@@ -61,14 +66,16 @@ pub const fn padded(bytes: &[u8]) -> u128 {
 /// The offset of the first byte from `at` on that `test` marks, or else the length of `bytes`.
 #[inline(always)]
 pub fn find(bytes: &[u8], mut at: usize, test: impl Fn(Lanes) -> u32) -> usize {
-    while at < bytes.len() {
-        let found = test(Lanes::at(bytes, at)) as u16;
+    let mut rest = bytes.get(at..).unwrap_or_default();
+    while let Some((chunk, after)) = rest.split_first_chunk() {
+        let found = test(Lanes::of(chunk)) as u16;
         if found != 0 {
-            return bytes.len().min(at + found.trailing_zeros() as usize);
+            return at + found.trailing_zeros() as usize;
         }
-        at += WIDTH;
+        (at, rest) = (at + WIDTH, after);
     }
-    bytes.len()
+    let found = test(Lanes::of(&padded(rest).to_le_bytes())) | 1 << rest.len();
+    bytes.len() - rest.len() + found.trailing_zeros() as usize
 }
 
 /// The masks that `tests` gives for the first 64 bytes of `range`.

@@ -3,6 +3,7 @@
 
 use std::sync::{Arc, LazyLock};
 
+use wide::bytemuck::cast;
 use wide::{f32x8, i16x8, i32x4};
 
 use super::features::{FEATURE_COUNT, Features};
@@ -14,7 +15,9 @@ pub const UNITS: usize = 32;
 /// The network computes in thousandths, as whole numbers, which a processor multiplies eight at a time.
 const SCALE: f32 = 1000.0;
 const LANES: usize = 8;
-const ROWS: usize = FEATURE_COUNT / LANES;
+/// One multiplication takes two features for four units.
+const PAIRS: usize = FEATURE_COUNT / 2;
+const GROUPS: usize = UNITS / 4;
 const _: () = assert!(FEATURE_COUNT.is_multiple_of(LANES));
 
 static BUILT_IN: LazyLock<Arc<Model>> = LazyLock::new(|| Arc::new(Model::parse(include_str!("model.txt"))));
@@ -22,8 +25,8 @@ static BUILT_IN: LazyLock<Arc<Model>> = LazyLock::new(|| Arc::new(Model::parse(i
 /// A scorer's weights.
 pub struct Model {
     pub(crate) words: WordWeights,
-    /// For each unit, the weight of each feature.
-    inputs: Box<[[[i16; LANES]; ROWS]; UNITS]>,
+    /// For each pair of features, its two weights in each unit.
+    inputs: Box<[[i16x8; GROUPS]; PAIRS]>,
     outputs: [f32; UNITS],
 }
 
@@ -40,14 +43,16 @@ impl Model {
         let words = lines("word ").filter_map(|line| line.split_once(' '));
         let mut model = Self {
             words: WordWeights::new(words.map(|(name, weights)| (name, numbers(weights)))),
-            inputs: Box::new([[[0; LANES]; ROWS]; UNITS]),
+            inputs: Box::new([[i16x8::ZERO; GROUPS]; PAIRS]),
             outputs: [0.0; UNITS],
         };
         for (unit, line) in lines("unit ").take(UNITS).enumerate() {
             if let [output, inputs @ ..] = numbers(line).as_slice() {
                 model.outputs[unit] = *output;
-                let weights = model.inputs[unit].as_flattened_mut().iter_mut();
-                weights.zip(inputs).for_each(|(weight, input)| *weight = (input * SCALE).round() as i16);
+                for (feature, input) in inputs.iter().take(FEATURE_COUNT).enumerate() {
+                    let weights = model.inputs[feature / 2][unit / 4].as_mut_array();
+                    weights[unit % 4 * 2 + feature % 2] = (input * SCALE).round() as i16;
+                }
             }
         }
         model
@@ -55,17 +60,17 @@ impl Model {
 
     /// The log-odds that a block with these features is content.
     pub(super) fn odds(&self, features: &Features) -> f32 {
-        let mut rows = [i16x8::ZERO; ROWS];
-        for (row, features) in rows.iter_mut().zip(features.as_chunks::<LANES>().0) {
-            *row = i16x8::from_i32x8_saturate((f32x8::from_array(*features) * SCALE).fast_round_int());
+        let mut sums = [i32x4::ZERO; GROUPS];
+        for (features, inputs) in features.as_chunks::<LANES>().0.iter().zip(self.inputs.chunks(LANES / 2)) {
+            let scaled = i16x8::from_i32x8_saturate((f32x8::from_array(*features) * SCALE).fast_round_int());
+            for (pair, weights) in cast::<_, [i32; LANES / 2]>(scaled).into_iter().zip(inputs) {
+                let pair: i16x8 = cast(i32x4::splat(pair));
+                sums.iter_mut().zip(weights).for_each(|(sum, &weights)| *sum += pair.dot(weights));
+            }
         }
-        let unit = |weights: &[[i16; LANES]; ROWS]| {
-            let products =
-                rows.iter().zip(weights).map(|(row, weights)| row.dot(i16x8::from_array(*weights)));
-            products.fold(i32x4::ZERO, |sum, product| sum + product).reduce_add().max(0) as f32
-        };
+        let units: [i32; UNITS] = cast(sums);
         let sum: f32 =
-            self.inputs.iter().zip(self.outputs).map(|(weights, output)| unit(weights) * output).sum();
+            units.iter().zip(self.outputs).map(|(&unit, output)| unit.max(0) as f32 * output).sum();
         sum / (SCALE * SCALE)
     }
 }

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::tag::{Name, Tag};
-use crate::name_key::{key, key_in, spread};
-use crate::{invisible, simd};
+use crate::invisible;
+use crate::name_key::{key, key_at_start, key_in, spread};
+use crate::simd::{self, Lanes};
 
 /// Longer values are inline images and serialised state. They read as empty.
 pub const MAX_VALUE_BYTES: usize = 16 * 1024;
@@ -41,11 +42,24 @@ const fn presence_bit(key: u64) -> (usize, u64) {
     (bit / 64, 1 << (bit % 64))
 }
 
-/// The end of a name whose first byte, at `start`, belongs to it whatever it is.
+/// The key and the end of a name whose first byte, at `start`, belongs to it whatever it is.
 #[inline(always)]
-fn name_end<const N: usize>(bytes: &[u8], start: usize, ends: [u8; N]) -> Result<usize, Unfinished> {
+fn read_name<const N: usize>(bytes: &[u8], start: usize, ends: [u8; N]) -> Result<(u64, usize), Unfinished> {
+    if let Some(chunk) = bytes[start..].first_chunk() {
+        let lanes = Lanes::of(chunk);
+        let found = (lanes.blank() | lanes.any_of(ends)) as u16 & !1;
+        if found != 0 {
+            let length = found.trailing_zeros() as usize;
+            return Ok((key_at_start(chunk, length), start + length));
+        }
+    }
+    read_long_name(bytes, start, ends).ok_or(CUT)
+}
+
+#[inline(never)]
+fn read_long_name<const N: usize>(bytes: &[u8], start: usize, ends: [u8; N]) -> Option<(u64, usize)> {
     let end = simd::find(bytes, start + 1, |lanes| lanes.blank() | lanes.any_of(ends));
-    if end < bytes.len() { Ok(end) } else { Err(CUT) }
+    (end < bytes.len()).then(|| (key_in(bytes, start..end), end))
 }
 
 #[inline(always)]
@@ -87,6 +101,13 @@ fn decode(value: &str) -> Cow<'_, str> {
     if is_plain { Cow::Borrowed(value) } else { invisible::without(htmlize::unescape_attribute(value)) }
 }
 
+/// The name and the length of an end tag that holds nothing but its name, as nearly all do.
+#[inline(always)]
+pub fn plain_end_tag(bytes: &[u8]) -> Option<(Name, usize)> {
+    let (key, end) = read_name(bytes, 2, [b'/', b'>']).ok()?;
+    (bytes[end] == b'>').then(|| (Name::from_key(key), end + 1))
+}
+
 impl<'a> StartTag<'a> {
     /// Reads the tag at the start of `input`, whose name begins at `name_start`.
     #[inline(always)]
@@ -96,8 +117,7 @@ impl<'a> StartTag<'a> {
         attributes: &'a mut Vec<Attribute>,
     ) -> Result<Self, Unfinished> {
         let bytes = input.as_bytes();
-        let mut at = name_end(bytes, name_start, [b'/', b'>'])?;
-        let name = key_in(bytes, name_start..at);
+        let (name, mut at) = read_name(bytes, name_start, [b'/', b'>'])?;
         let (mut present, mut self_closing) = ([0; 4], false);
         attributes.clear();
         loop {
@@ -117,8 +137,7 @@ impl<'a> StartTag<'a> {
                 at = start + 1;
                 continue;
             }
-            let end = name_end(bytes, start, [b'/', b'>', b'='])?;
-            let key = key_in(bytes, start..end);
+            let (key, end) = read_name(bytes, start, [b'/', b'>', b'='])?;
             let value;
             (value, at) = if bytes[end..].starts_with(b"=\"") {
                 read_quoted(bytes, end + 1, b'"')?
@@ -139,7 +158,7 @@ impl<'a> StartTag<'a> {
     }
 
     pub fn written_name(&self) -> &'a str {
-        &self.source[1..name_end(self.source.as_bytes(), 1, [b'/', b'>']).unwrap_or(1)]
+        &self.source[1..read_name(self.source.as_bytes(), 1, [b'/', b'>']).map_or(1, |(_, end)| end)]
     }
 
     /// The key and the decoded value of each attribute, repeated ones too.

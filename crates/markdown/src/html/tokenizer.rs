@@ -8,7 +8,7 @@ mod tests;
 
 use memchr::{memchr, memrchr};
 
-use super::start_tag::{Attribute, MAX_VALUE_BYTES, StartTag};
+use super::start_tag::{Attribute, MAX_VALUE_BYTES, StartTag, plain_end_tag};
 use super::tag::{Name, Tag};
 use crate::simd;
 
@@ -139,6 +139,13 @@ impl Tokenizer {
                     continue;
                 }
             };
+            if name_start == 2
+                && let Some((name, length)) = plain_end_tag(&bytes[at..])
+            {
+                sink.end(name);
+                at += length;
+                continue;
+            }
             let tag = match StartTag::parse(&input[at..], name_start, &mut self.attributes) {
                 Ok(tag) => tag,
                 Err(unfinished) => {

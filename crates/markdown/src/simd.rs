@@ -21,7 +21,7 @@ impl Lanes {
     #[inline(always)]
     pub fn at(bytes: &[u8], at: usize) -> Self {
         let rest = bytes.get(at..).unwrap_or_default();
-        Self(u8x16::from_array(rest.first_chunk().copied().unwrap_or_else(|| padded(rest).to_le_bytes())))
+        Self::of(&rest.first_chunk().copied().unwrap_or_else(|| padded(rest).to_le_bytes()))
     }
 
     #[inline(always)]

@@ -45,9 +45,9 @@ const fn presence_bit(key: u64) -> (usize, u64) {
 /// The key and the end of a name whose first byte, at `start`, belongs to it whatever it is.
 #[inline(always)]
 fn read_name<const N: usize>(bytes: &[u8], start: usize, ends: [u8; N]) -> Result<(u64, usize), Unfinished> {
+    let ends = move |lanes: Lanes| lanes.blank() | lanes.any_of(ends);
     if let Some(chunk) = bytes[start..].first_chunk() {
-        let lanes = Lanes::of(chunk);
-        let found = (lanes.blank() | lanes.any_of(ends)) as u16 & !1;
+        let found = ends(Lanes::of(chunk)) as u16 & !1;
         if found != 0 {
             let length = found.trailing_zeros() as usize;
             return Ok((key_at_start(chunk, length), start + length));
@@ -56,9 +56,10 @@ fn read_name<const N: usize>(bytes: &[u8], start: usize, ends: [u8; N]) -> Resul
     read_long_name(bytes, start, ends).ok_or(CUT)
 }
 
+/// Rare, and kept apart so that the loop over attributes stays small.
 #[inline(never)]
-fn read_long_name<const N: usize>(bytes: &[u8], start: usize, ends: [u8; N]) -> Option<(u64, usize)> {
-    let end = simd::find(bytes, start + 1, |lanes| lanes.blank() | lanes.any_of(ends));
+fn read_long_name(bytes: &[u8], start: usize, ends: impl Fn(Lanes) -> u32) -> Option<(u64, usize)> {
+    let end = simd::find(bytes, start + 1, ends);
     (end < bytes.len()).then(|| (key_in(bytes, start..end), end))
 }
 
